@@ -1,0 +1,1 @@
+"""Training configs, loaded by name or path."""

@@ -1,0 +1,1 @@
+"""Content-aware poster layout in JAX."""

@@ -1,0 +1,1 @@
+"""The TFDS record and base builder, the grain pipeline and task sampling."""

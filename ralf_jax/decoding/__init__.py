@@ -1,0 +1,1 @@
+"""The scanned sampler and the constraint masks."""

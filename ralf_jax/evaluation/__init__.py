@@ -1,0 +1,1 @@
+"""Scores of layouts against their canvases."""

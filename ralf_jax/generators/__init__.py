@@ -1,0 +1,1 @@
+"""Layout generators behind one interface, and the model folder."""

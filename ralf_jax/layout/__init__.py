@@ -1,0 +1,1 @@
+"""Boxes, layouts, tokens, relations and conditions: plain data and geometry."""

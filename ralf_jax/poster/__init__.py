@@ -1,0 +1,1 @@
+"""The product: from a photo and a brief to ranked posters."""

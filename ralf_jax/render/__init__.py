@@ -1,0 +1,1 @@
+"""Wireframes, contact sheets, typesetting, and SVG and PNG output."""

@@ -1,0 +1,1 @@
+"""The ScaNN index and the library of reference layouts."""

@@ -1,0 +1,1 @@
+"""Frozen pretrained parts: the ViT, ResNet weights and saliency."""
