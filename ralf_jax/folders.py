@@ -1,0 +1,119 @@
+"""Versioned folders (models, libraries, data sets) that are written whole or not at all."""
+
+import json
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ralf_jax.errors import InputError
+
+FORMAT_VERSION = 1
+KINDS = ("model", "library", "dataset")
+
+# The manifest's list of what we wrote, which tells our files from the user's.
+_WRITTEN = "written_files"
+# File managers leave these behind in any folder they show.
+_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
+
+
+@contextmanager
+def write_folder(path: Path, kind: str, manifest: dict[str, Any]) -> Iterator[Path]:
+    """Yields an empty sibling of `path` to fill, and puts it in place if the block succeeds.
+
+    `manifest` is read when the block ends, so the block may still add to it.
+    """
+    check_replaceable(path, kind)
+    target = path.resolve()
+    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.new")
+    try:
+        draft.mkdir(parents=True)
+    except OSError as error:
+        raise InputError(f"{path}: cannot write here: {error.strerror}") from error
+    try:
+        yield draft
+        content = {"format_version": FORMAT_VERSION, "kind": kind, **manifest, _WRITTEN: _contents(draft)}
+        (draft / f"{kind}.json").write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
+        check_replaceable(path, kind)  # Filling can take hours.
+        _swap(draft, target)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def check_replaceable(path: Path, kind: str) -> None:
+    """Refuses `path` unless it is absent, empty, or a `kind` folder that holds only what we wrote."""
+    if not os.path.exists(path):
+        return
+    if not path.is_dir():
+        raise InputError(f"{path}: is a file, not a {kind} folder; choose another path")
+    if path.resolve() == Path.cwd() or os.path.ismount(path.resolve()):
+        raise InputError(f"{path}: the current folder or a mount cannot be replaced; name a folder inside it")
+    if all(entry.name in _LITTER for entry in path.iterdir()):
+        return
+    try:
+        written = {f"{kind}.json", *_read(path, kind).get(_WRITTEN, ())}
+    except InputError as error:
+        raise InputError(f"{error}; it is not empty, so choose another folder to write to") from error
+    if added := [name for name in _contents(path) if name not in written]:
+        more = f" and {len(added) - 1} more" if len(added) > 1 else ""
+        raise InputError(
+            f"{path}: replacing this {kind} would delete {added[0]}{more}, added since it was written; "
+            "move that away or choose another folder"
+        )
+
+
+def read_manifest(path: Path, kind: str) -> dict[str, Any]:
+    """The manifest that `write_folder` was given, with `format_version` and `kind`."""
+    manifest = _read(path, kind)
+    manifest.pop(_WRITTEN, None)
+    return manifest
+
+
+def _read(path: Path, kind: str) -> dict[str, Any]:
+    file = path / f"{kind}.json"
+    if not os.path.isdir(path):
+        cause = "is a file" if os.path.exists(path) else "no such folder"
+        raise InputError(f"{path}: {cause}; expected a {kind} folder")
+    if not os.path.exists(file):
+        for other in KINDS:
+            if os.path.exists(path / f"{other}.json"):
+                raise InputError(f"{path}: is a {other} folder, not a {kind} folder")
+        raise InputError(f"{path}: is not a {kind} folder (it has no {file.name})")
+    try:
+        manifest = json.loads(file.read_bytes())
+    except OSError as error:
+        raise InputError(f"{file}: cannot be read: {error.strerror}") from error
+    except ValueError as error:
+        raise InputError(f"{file}: is damaged: {error}") from error
+    if not isinstance(manifest, dict) or manifest.get("kind") != kind:
+        raise InputError(f"{file}: kind: is not that of a ralf-jax {kind}")
+    version = manifest.get("format_version")
+    if not isinstance(version, int):
+        raise InputError(f"{file}: format_version: is missing or damaged")
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{file}: format_version: {version} is newer than the {FORMAT_VERSION} that this ralf-jax reads; "
+            "upgrade ralf-jax"
+        )
+    return manifest
+
+
+def _contents(folder: Path) -> list[str]:
+    files = (entry for entry in folder.rglob("*") if entry.is_symlink() or not entry.is_dir())
+    return sorted(file.relative_to(folder).as_posix() for file in files if file.name not in _LITTER)
+
+
+def _swap(draft: Path, target: Path) -> None:
+    # A rename cannot replace a full folder, so the old one steps aside until the new one is in.
+    old = draft.with_suffix(".old")
+    try:
+        if target.exists():
+            target.rename(old)
+        draft.rename(target)
+    finally:
+        if old.exists() and not target.exists():
+            old.rename(target)
+    shutil.rmtree(old, ignore_errors=True)

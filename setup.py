@@ -1,0 +1,69 @@
+"""Packaging. `configs/` and `data_builders/` are installed inside `ralf_jax`, never at the top level."""
+
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+README = Path(__file__).with_name("README.md")
+MAPPED = {"ralf_jax.configs": "configs", "ralf_jax.data_builders": "data_builders"}
+
+# Where these two publish wheels. Without ScaNN, search is a plain matrix product.
+HAS_SCANN = 'sys_platform == "linux" and (platform_machine == "x86_64" or platform_machine == "aarch64")'
+HAS_ARRAY_RECORD = 'sys_platform == "linux" or (sys_platform == "darwin" and platform_machine == "arm64")'
+
+setup(
+    name="ralf-jax",
+    version="0.1.0",
+    description="Content-aware poster layout in JAX",
+    long_description=README.read_text(encoding="utf-8") if README.exists() else "",
+    long_description_content_type="text/markdown",
+    license="Apache-2.0",
+    python_requires=">=3.11,<3.14",
+    packages=[
+        *find_packages(include=["ralf_jax", "ralf_jax.*"]),
+        *MAPPED,
+        *(f"{name}.{sub}" for name, folder in MAPPED.items() for sub in find_packages(folder)),
+    ],
+    package_dir={"ralf_jax": "ralf_jax", **MAPPED},
+    include_package_data=False,
+    package_data={
+        "ralf_jax": ["starter/**/*"],
+        "ralf_jax.poster": ["**/*.json"],
+        "ralf_jax.render": ["**/*.ttf", "**/*.otf", "**/*.txt", "**/*.md", "**/LICENSE*", "**/OFL*"],
+        "ralf_jax.vision": ["*.safetensors"],
+    },
+    entry_points={"console_scripts": ["ralf = ralf_jax.cli.main:main"]},
+    install_requires=[
+        f"array-record>=0.10; {HAS_ARRAY_RECORD}",
+        "flatbuffers",
+        "flax>=0.12.8",
+        "grain>=0.2.19",
+        "huggingface_hub>=1.0",
+        "jax>=0.10.2",
+        "jaxtyping>=0.3",
+        "ml_collections>=1.1",
+        "numpy>=2.0",
+        "opencv-python-headless>=4.10",
+        "optax>=0.2.9",
+        "orbax-checkpoint>=0.12.13",
+        "pi-heif>=1.4",
+        "pillow>=12.0",
+        "platformdirs>=4.0",
+        "pydantic>=2.10",
+        "safetensors>=0.5",
+        f"scann>=1.4.2; {HAS_SCANN}",
+        "tensorboardX>=2.6",
+        "tensorflow-datasets>=4.9.10",
+        "tqdm>=4.66",
+    ],
+    extras_require={
+        "dreamsim": ["dreamsim>=0.2.1"],
+        "parity": ["torch>=2.13", "transformers>=5.0"],
+        "dev": [
+            "import-linter>=2.18",
+            "mypy>=2.5,<3",
+            "pytest>=9",
+            "ruff>=0.17.8,<0.18",
+        ],
+    },
+)
