@@ -1,0 +1,71 @@
+"""A poster's few colours, all taken from the hues of its photo."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from jaxtyping import Float, UInt8
+from PIL import Image
+
+from ralf_jax.render.color import from_oklch, oklab, rgb
+
+_HUES = np.radians(np.arange(0, 360, 5))
+
+
+@dataclass(frozen=True)
+class Palette:
+    dark: str
+    light: str
+    tint: str  # pale, for a panel on a white ground
+    deep: str  # the main hue, dark enough for a headline
+    accents: tuple[str, ...]  # for buttons, best first; none for a grey photo
+
+
+def palette_of(photo: Image.Image) -> Palette:
+    lab = oklab(sample(photo, 96))
+    lightness, chroma, hue = lab[:, 0], np.hypot(lab[:, 1], lab[:, 2]), np.arctan2(lab[:, 2], lab[:, 1])
+    # A small vivid product outweighs a large dull wall.
+    weight = np.maximum(chroma - 0.015, 0) ** 2
+    found = []
+    for _ in range(2):
+        closeness = np.cos(hue - _HUES[:, None])
+        mass = (closeness > np.cos(0.3)) @ weight
+        if mass.max() < 2e-6 * len(lab):
+            break
+        near = closeness[mass.argmax()]
+        vivid = (near > np.cos(0.3)) & (weight > 0)
+        vivid &= chroma >= np.quantile(chroma[vivid], 0.7)
+        _, a, b = lab[vivid].mean(0)
+        found.append((float(lightness[vivid].mean()), float(np.hypot(a, b)), float(np.arctan2(b, a))))
+        weight = np.where(near > np.cos(0.8), 0, weight)
+
+    _, strength, main = found[0] if found else (0.0, 0.0, 0.0)
+    return Palette(
+        dark=from_oklch(0.23, min(strength / 2, 0.03), main),
+        light=from_oklch(0.985, min(strength / 4, 0.008), main),
+        tint=from_oklch(0.9, min(strength / 2, 0.035), main),
+        deep=from_oklch(0.33, min(strength, 0.04 if _is_yellow(main) else 0.1), main),
+        accents=tuple(accent for color in found for accent in _accents(*color)),
+    )
+
+
+def sample(image: Image.Image, side: int) -> UInt8[np.ndarray, "pixels 3"]:
+    return np.asarray(image.resize((side, side), Image.Resampling.NEAREST)).reshape(-1, 3)
+
+
+def distance(color: str, behind: UInt8[np.ndarray, "pixels 3"]) -> float:
+    """How far `color` is in OKLab from most of these pixels."""
+    gaps: Float[np.ndarray, " pixels"] = np.linalg.norm(oklab(behind) - oklab(rgb(color)), axis=-1)
+    return float(np.quantile(gaps, 0.2))
+
+
+def _accents(lightness: float, chroma: float, hue: float) -> list[str]:
+    """A tone that carries light text and one that carries dark, the nearer to the photo's own first."""
+    chroma = min(1.3 * chroma, 0.2)
+    rich = from_oklch(min(max(lightness, 0.42), 0.53), chroma, hue)
+    bright = from_oklch(0.82 if _is_yellow(hue) else 0.78, chroma, hue)
+    # Yellow turns to mud when darkened.
+    return [bright, rich] if _is_yellow(hue) and chroma > 0.11 else [rich, bright]
+
+
+def _is_yellow(hue: float) -> bool:
+    return 62 < np.degrees(hue) < 115

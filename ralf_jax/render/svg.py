@@ -1,0 +1,148 @@
+"""A poster as one self-contained SVG document with live text."""
+
+import base64
+import hashlib
+import io
+import re
+from collections import defaultdict
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element as Node
+
+from PIL import Image
+
+from ralf_jax.layout.element import Box
+from ralf_jax.render.logo_svg import Drawing
+from ralf_jax.render.marks import ALONG, Picture, Poster, Shape, Words
+from ralf_jax.render.typeface import Typeface
+
+NAMESPACE = "http://www.w3.org/2000/svg"
+
+_NAMESPACES = {
+    "xmlns": NAMESPACE,
+    "xmlns:xlink": "http://www.w3.org/1999/xlink",
+    "xmlns:inkscape": "http://www.inkscape.org/namespaces/inkscape",
+}
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_MAX_JPEG_SIDE = 65500
+# Keeps the browser from hinting, or from respacing CJK punctuation, either of which moves glyphs.
+_TEXT_CSS = "text{text-rendering:geometricPrecision;text-spacing-trim:space-all;text-autospace:no-autospace}"
+
+
+def to_svg(poster: Poster) -> str:
+    width, height = poster.photo.size
+    root = Node("svg", _NAMESPACES, width=str(width), height=str(height), viewBox=f"0 0 {width} {height}")
+    families, css = _embed_fonts(poster)
+    ElementTree.SubElement(root, "style").text = css + _TEXT_CSS
+    photo = _image(Box(0, 0, width, height), _photo_uri(poster.photo))
+    root.append(photo)
+
+    ids: set[str] = set()
+    for layer in poster.layers:
+        name, label = (_NOT_XML.sub("\ufffd", text) for text in (layer.element.id, layer.element.label))
+        names = {"id": _new_id(name, ids), "inkscape:label": name, "data-name": name, "data-label": label}
+        group = ElementTree.SubElement(root, "g", names)
+        for mark in layer.marks:
+            if isinstance(mark, Words):
+                group.append(_text(mark, families[mark.measured.typeface]))
+            else:
+                group.append(rect(mark) if isinstance(mark, Shape) else _image(mark.box, _logo_uri(mark)))
+    photo.set("id", _new_id("photo", ids))
+    for child in root:
+        child.tail = "\n"
+    return ElementTree.tostring(root, encoding="unicode") + "\n"
+
+
+def rect(shape: Shape) -> Node:
+    (left, top, width, height), border = shape.box, shape.border
+    place = _place(Box(left + border / 2, top + border / 2, width - border, height - border))
+    node = Node("rect", place, rx=_number(shape.radius), fill=shape.color)
+    if shape.opacity < 1:
+        node.set("fill-opacity", _number(shape.opacity))
+    if border:
+        node.attrib |= {"stroke": shape.color, "stroke-width": _number(border)}
+    return node
+
+
+def _text(words: Words, family: str) -> Node:
+    along, rtl = ALONG[words.align], words.measured.rtl
+    style = {
+        "font-family": family,
+        "font-weight": str(words.measured.typeface.weight),
+        "font-size": _number(words.size),
+        "text-anchor": ("start", "middle", "end")[round(2 * (1 - along if rtl else along))],
+        "direction": "rtl" if rtl else "ltr",
+    }
+    node = Node("text", style, fill=words.color)
+    for line, x, y in words.placed():
+        anchor = {
+            "x": _number(x + along * line.advance * words.size),
+            "y": _number(y),
+            "unicode-bidi": "isolate",
+        }
+        span = ElementTree.SubElement(node, "tspan", anchor)
+        span.text = line.text
+    return node
+
+
+def _embed_fonts(poster: Poster) -> tuple[dict[Typeface, str], str]:
+    """The `font-family` of each typeface, and the style sheet that defines them."""
+    texts: dict[Typeface, str] = defaultdict(str)
+    for mark in (mark for layer in poster.layers for mark in layer.marks):
+        if isinstance(mark, Words):
+            texts[mark.measured.typeface] += "".join(line.text for line in mark.wrap.lines)
+    families, css = {}, ""
+    for typeface, text in texts.items():
+        data = typeface.subset(text)
+        # Named by content, so that posters inlined in one page cannot swap subsets. Editors that
+        # ignore embedded fonts go on to the real name.
+        name = f"f{hashlib.sha256(data).hexdigest()[:8]}"
+        families[typeface] = "{}, '{}', sans-serif".format(name, re.sub(r"[^\w -]", "", typeface.family))
+        source = _uri("font/otf", data)
+        css += f"@font-face{{font-family:{name};font-weight:{typeface.weight};src:url({source})}}\n"
+    return families, css
+
+
+def _photo_uri(photo: Image.Image) -> str:
+    bare = photo.copy()
+    bare.info = {}
+    if max(photo.size) > _MAX_JPEG_SIDE:
+        return _encode(bare, "png")
+    return _encode(bare, "jpeg", quality=95, subsampling=0)
+
+
+def _logo_uri(picture: Picture) -> str:
+    source, (_, _, width, height) = picture.logo.source, picture.box
+    if isinstance(source, Drawing) and not source.has_text:  # a viewer would set text in its own fonts
+        return _uri("image/svg+xml", source.markup.encode())
+    scale = 2 if width * height < 1e6 else 1  # stays sharp on dense screens
+    return _encode(picture.logo.render(int(scale * width), int(scale * height)), "png")
+
+
+def _encode(image: Image.Image, kind: str, **options: int) -> str:
+    file = io.BytesIO()
+    image.save(file, kind, **options)
+    return _uri(f"image/{kind}", file.getvalue())
+
+
+def _uri(media_type: str, data: bytes) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(data).decode()}"
+
+
+def _image(box: Box, uri: str) -> Node:
+    return Node("image", {**_place(box), "preserveAspectRatio": "none", "xlink:href": uri})
+
+
+def _new_id(name: str, taken: set[str]) -> str:
+    name = re.sub(r"[^\w.-]", "_", name) or "_"
+    while name in taken:
+        name += "_"
+    taken.add(name)
+    return name
+
+
+def _place(box: Box) -> dict[str, str]:
+    return dict(zip(("x", "y", "width", "height"), map(_number, box), strict=True))
+
+
+def _number(value: float) -> str:
+    return f"{value:.3f}".rstrip("0").rstrip(".")
