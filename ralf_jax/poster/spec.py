@@ -1,6 +1,6 @@
 """A brief resolved for one canvas: lengths in pixels, paths absolute, underlays spelled out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from ralf_jax.layout.element import Box, Content
@@ -43,3 +43,4 @@ class Spec:
     avoid: tuple[Box, ...] = ()
     margin: tuple[float, float, float, float] = (0, 0, 0, 0)  # top, right, bottom, left
     add_more: bool = True
+    source: str = field(default="brief", compare=False)  # what messages call the brief: its file, if any
