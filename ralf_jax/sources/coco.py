@@ -2,13 +2,14 @@
 
 import json
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Annotated
 
 import numpy as np
 from jaxtyping import Float32
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt, ValidationError
 
 from ralf_jax.errors import InputError
 
@@ -30,26 +31,33 @@ class CocoFile:
     posters: list[CocoPoster]
 
 
+def _whole(value: object) -> object:
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+# Ids become strings, so that 7, 7.0 (from a data frame) and "7" are the same image.
+_Id = Annotated[str, BeforeValidator(_whole)]
+
+
 class _Record(BaseModel):
-    # Ids become strings, so that 7 and "7" are the same image.
     model_config = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
 
 
 class _Image(_Record):
-    id: str
+    id: _Id
     file_name: str
     width: NonNegativeInt | None = None
     height: NonNegativeInt | None = None
 
 
 class _Annotation(_Record):
-    image_id: str
-    category_id: str
+    image_id: _Id
+    category_id: _Id
     bbox: Annotated[list[Annotated[float, Field(gt=-1e9, lt=1e9)]], Field(min_length=4, max_length=4)]
 
 
 class _Category(_Record):
-    id: str
+    id: _Id
     name: str
 
 
@@ -113,7 +121,7 @@ def _posters(document: _Document, files: list[Path]) -> list[CocoPoster]:
     ]
 
 
-def _by_id(records: list[_Image] | list[_Category], field: str) -> dict[str, int]:
+def _by_id(records: Sequence[_Image | _Category], field: str) -> dict[str, int]:
     rows: dict[str, int] = {}
     for row, record in enumerate(records):
         if rows.setdefault(record.id, row) != row:
