@@ -66,9 +66,12 @@ setup(
         "parity": ["torch>=2.13", "transformers>=5.0"],
         "dev": [
             "import-linter>=2.18",
+            "jsonschema>=4.18",
             "mypy>=2.5,<3",
+            "pillow-heif>=1.4",  # pi-heif only decodes, and the tests make their own HEIC files
             "pytest>=9",
             "ruff>=0.17.8,<0.18",
+            "setuptools>=77",  # a test builds the wheel
         ],
     },
 )
