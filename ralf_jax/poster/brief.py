@@ -218,7 +218,7 @@ def _read_json(path: Path) -> Any:
     except OSError as error:
         cause = f"cannot read the brief: {error.strerror}"
     except json.JSONDecodeError as error:
-        cause = f"line {error.lineno}, column {error.colno}: not valid JSON: {error.msg}"
+        cause = f"line {error.lineno}, column {error.colno}: not valid JSON: {_json_fault(error)}"
     except UnicodeDecodeError:
         cause = "not UTF-8 or UTF-16 text; save it as UTF-8"
     except RecursionError:
@@ -226,6 +226,17 @@ def _read_json(path: Path) -> Any:
     except ValueError as error:
         cause = str(error)
     raise InputError(f"{path}: {cause}")
+
+
+def _json_fault(error: json.JSONDecodeError) -> str:
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if not before and not after:
+        return "the file is empty"
+    if after.startswith(("//", "/*", "#")):
+        return "comments are not allowed"
+    if before.endswith(",") and after.startswith(("]", "}")):  # Python names this itself from 3.13
+        return "a comma is not allowed before a closing bracket"
+    return f"{error.msg}, found {after[:20]!r}"
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -22,8 +22,8 @@ def unknown(what: str, name: Any, known: Iterable[str]) -> str:
     """The cause to give for a name that is not among the known ones."""
     by_key = {choice.lower(): choice for choice in known}
     close = get_close_matches(str(name).lower(), by_key, n=1)
-    hint = f"did you mean {by_key[close[0]]!r}? " if close else ""
-    return f"unknown {what} {abridged(name)}; {hint}(known: {', '.join(by_key.values()) or 'none'})"
+    hint = f"; did you mean {by_key[close[0]]!r}?" if close else ""
+    return f"unknown {what} {abridged(name)}{hint} (known: {', '.join(by_key.values()) or 'none'})"
 
 
 def _length(value: Any) -> float | str:

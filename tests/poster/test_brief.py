@@ -95,7 +95,8 @@ def test_a_fault_names_its_file_field_and_cause(tmp_path, fields, message):
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        pytest.param(b"", "line 1, column 1: not valid JSON", id="empty"),
+        pytest.param(b"", "line 1, column 1: not valid JSON: the file is empty", id="empty"),
+        pytest.param(b"// Sale\n{}", "line 1, column 1: not valid JSON: comments are not", id="comment"),
         pytest.param(b'{\n"margin": 1 "avoid": []}', "line 2, column 13: not valid JSON", id="comma"),
         pytest.param(b'{"margin": 1, "margin": 2}', "the field 'margin' is given twice", id="twice"),
         pytest.param('["café"]'.encode("cp1252"), "not UTF-8 or UTF-16", id="ansi"),
@@ -107,6 +108,10 @@ def test_a_fault_names_its_file_field_and_cause(tmp_path, fields, message):
 def test_an_unreadable_file_is_refused(tmp_path, data, message):
     path = tmp_path / "brief.json"
     assert refusal(path, data).startswith(f"{path}: {message}")
+
+
+def test_a_trailing_comma_is_named(tmp_path):
+    assert "comma" in refusal(tmp_path / "brief.json", b'["logo",\n]').split("JSON:")[1]
 
 
 def test_a_missing_file_is_refused(tmp_path):
@@ -139,7 +144,7 @@ def test_the_schema_rejects_what_we_reject(fields):
 
 
 def test_every_form_gives_the_same_brief():
-    brief = Brief(elements=[BriefElement(label="logo"), BriefElement(label="text")])
+    brief = Brief(elements=(BriefElement(label="logo"), BriefElement(label="text")))
     for source in (brief, ["logo", " TEXT"], [{"label": "logo"}, "text"], text(), brief.model_dump()):
         assert load_brief(source) == brief
 
@@ -168,7 +173,7 @@ def test_paths_are_relative_to_the_file_or_else_the_working_directory(tmp_path, 
     Path("job/brief.json").write_text(json.dumps({"font": "a.ttf", **text(font="a.ttf")}))
     brief = load_brief("job/brief.json")
     assert brief.font == brief.elements[1].font == tmp_path / "job/a.ttf"
-    assert load_brief({"font": "a.ttf"}).font == Brief(font="a.ttf").font == tmp_path / "a.ttf"
+    assert load_brief({"font": "a.ttf"}).font == Brief(font=Path("a.ttf")).font == tmp_path / "a.ttf"
 
 
 def test_placed_elements_load_again_unchanged(tmp_path):
@@ -179,9 +184,9 @@ def test_placed_elements_load_again_unchanged(tmp_path):
         Element(
             "words", "text", Box(1, 2, 30, 0.1 + 7.2), Content(" a\r\nb", None, asset, "#ffffff", "right")
         ),
-        Element("mark", "logo", Box(*np.float32([50, 50, 20.5, 10])), Content(image=asset)),
+        Element("mark", "logo", Box(*np.array([50, 50, 20.5, 10], np.float32)), Content(image=asset)),
     ]
     written = json.dumps({"score": 0.5, "references": ["x"], "elements": [to_fields(e) for e in placed]})
     assert '"box": [50, 50, 20.5, 10]' in written
     spec = resolve(load_brief(json.loads(written)), 100, 100, ["logo", "text", "underlay"], 10)
-    assert [Element(part.id, part.label, part.box, part.content) for part in spec.parts] == placed
+    assert [Element(p.id, p.label, p.box, p.content) for p in spec.parts if p.box] == placed

@@ -160,7 +160,7 @@ def test_an_underlay_with_nothing_to_hold():
 def test_every_random_brief_admits_its_witness(tmp_path):
     Image.new("RGB", (50, 20), "red").save(tmp_path / "logo.png")
     rng = np.random.default_rng(0)
-    said = set()
+    said: set[str] = set()
     for _ in range(300):
         width, height, brief, witness = random_brief(rng, [(tmp_path / "logo.png", 2.5)])
         spec = resolve(load_brief(brief), width, height, LABELS, 10)
@@ -180,7 +180,8 @@ def cramped_brief(rng):
         (left, right), (top, bottom) = (np.sort(rng.choice(7, 2, replace=False)) * unit for _ in "xy")
         return Box(left, top, right - left, bottom - top)
 
-    spec, layout = Spec(int(np.ceil(6 * unit)), int(np.ceil(6 * unit)), add_more=False), []
+    spec = Spec(int(np.ceil(6 * unit)), int(np.ceil(6 * unit)), add_more=False)
+    layout: list[Element] = []
 
     def attempt(*more, **changes):
         nonlocal spec

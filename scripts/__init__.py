@@ -1,0 +1,1 @@
+"""Launchers, benchmarks and recipes. A package only so that tests can import them."""
