@@ -22,9 +22,9 @@ from ralf_jax.render.text import Measured, measure, min_size
 SUBORDINATE = 0.62  # the most that a later text's size may be, as a share of the headline's
 
 _BACKING_PAD = (0.35, 0.16)  # ems beside and above the ink
-_BUTTON_DISTANCE, _PANEL_DISTANCE = 0.2, 0.065  # in OKLab, from what is behind
+_BUTTON_DISTANCE, _PANEL_DISTANCE = 0.16, 0.065  # in OKLab, from what is behind
 _BUTTON_AREA = 0.08  # of the canvas; anything larger is a panel
-_LOST_LOGO = 0.4
+_LOST_LOGO = 0.5  # the visibility under which a logo gets a plate
 
 
 def compose(photo: Image.Image, elements: Sequence[Element]) -> Poster:
@@ -111,21 +111,16 @@ class _Composer:
         if ink:
             words = replace(words, color=ink)
         else:
-            shape, words = self._backed(words, inks)
+            shape, words = self._backed(element, words, inks)
             backing.append(shape)
         self.headline = self.headline or words.size
         return [*backing, words]
 
-    def _backed(self, words: Words, inks: Sequence[str]) -> tuple[Shape, Words]:
+    def _backed(self, element: Element, words: Words, inks: Sequence[str]) -> tuple[Shape, Words]:
         """Sets the words on a plate inside their box, smaller if the plate needs the room."""
-        box, wrap, palette = words.box, words.wrap, self.palette
-        fills = [palette.dark, palette.light]
-        if np.median(luminance(sample(self._behind(box), 24))) > 0.25:
-            fills.reverse()  # a plate near the photo's own tone is the quieter one
-        fill, ink = max(
-            ((fill, ink) for fill in (*self.panel_colors, *fills, WHITE, BLACK) for ink in inks),
-            key=lambda pair: readable(pair[1], [span_of(pair[0])]),
-        )
+        box, wrap = words.box, words.wrap
+        fill = self._fill(box, [element], button=False)
+        ink = max(inks, key=lambda ink: readable(ink, [span_of(fill)]))
         width, height = wrap.width + 2 * _BACKING_PAD[0], wrap.height + 2 * _BACKING_PAD[1]
         padded = min(box.width / width, box.height / height)
         size = min(words.size, max(padded, min_size(*self.photo.size)))
@@ -136,32 +131,30 @@ class _Composer:
         return Shape(plate, fill, radius), replace(words, box=inner, size=size, color=ink)
 
     def _underlay(self, element: Element, held: Sequence[Element]) -> Shape:
-        box, palette, (width, height) = element.box, self.palette, self.photo.size
+        box, (width, height) = element.box, self.photo.size
         bleeds = min(box.left, box.top, width - box.right, height - box.bottom) < 1
-        radius = 0 if bleeds else min(0.18 * min(box.width, box.height), 0.016 * max(width, height))
-        if element.content.color:
-            return Shape(box, element.content.color, radius)
+        radius = 0 if bleeds else min(0.18 * min(box.width, box.height), 0.012 * max(width, height))
+        button = is_button(element, self.elements) and box.width * box.height < _BUTTON_AREA * width * height
+        return Shape(box, element.content.color or self._fill(box, held, button), radius)
 
-        behind = sample(self._behind(box), 24)
-        if is_button(element, self.elements) and box.width * box.height < _BUTTON_AREA * width * height:
-            used, far, apart = self.button_colors, _BUTTON_DISTANCE, 1.6
+    def _fill(self, box: Box, held: Sequence[Element], button: bool) -> str:
+        """The first colour that carries what is held and stands out, trying those in use before new ones."""
+        palette, behind = self.palette, sample(self._behind(box), 24)
+        tone = float(np.median(luminance(behind)))
+        dim = tone < 0.12
+        if button:
+            used, far, apart = self.button_colors, _BUTTON_DISTANCE, 2.6 if dim else 1.3
             fills = [*palette.accents, palette.light, palette.dark]
         else:
             used, far, apart = self.panel_colors, _PANEL_DISTANCE, 1.0
-            dim = np.median(luminance(behind)) < 0.12
-            fills = (
-                [palette.dark, palette.deep, palette.light]
-                if dim
-                else [palette.light, palette.tint, palette.dark]
-            )
-        tone = float(np.median(luminance(behind)))
+            fills = [palette.dark, palette.light] if dim else [palette.light, palette.tint, palette.dark]
 
         def merit(fill: str) -> tuple[int, bool]:
             stands_out = distance(fill, behind) >= far and contrast(span_of(fill)[0], tone) >= apart
-            return sum(self._carries(fill, e) for e in held), bool(stands_out)
+            return sum(self._carries(fill, element) for element in held), bool(stands_out)
 
         used.append(max([*used, *fills, WHITE, BLACK], key=merit))
-        return Shape(box, used[-1], radius)
+        return used[-1]
 
     def _carries(self, fill: str, element: Element) -> bool:
         content = element.content
@@ -173,11 +166,13 @@ class _Composer:
     def _picture(self, element: Element, logo: Logo) -> list[Mark]:
         align = alignment(element, self.elements, self.photo.size)
         box = _logo_box(element.box, logo.aspect, align)
-        if visibility(logo, luminance(sample(self._behind(box), 12))) >= _LOST_LOGO:
+        shown = visibility(logo, luminance(sample(self._behind(box), 12)))
+        plates = {
+            f: visibility(logo, luminance(rgb(f)[None])) for f in (self.palette.light, self.palette.dark)
+        }
+        fill = max(plates, key=plates.__getitem__)
+        if shown >= min(_LOST_LOGO, plates[fill] / 2):
             return [Picture(box, logo)]
-        fill = max(
-            self.palette.light, self.palette.dark, key=lambda f: visibility(logo, luminance(rgb(f)[None]))
-        )
         pad = 0.16 * min(box.width, box.height)
         inner = _logo_box(
             _within(box, box.width - 2 * pad, box.height - 2 * pad, "center"), logo.aspect, "center"

@@ -37,7 +37,8 @@ def readable(color: str, behind: Iterable[Span], ratio: float = BODY_CONTRAST) -
 def visibility(logo: Logo, behind: Float[np.ndarray, " pixels"]) -> float:
     """From 0, for a logo lost against these luminances, to 1, for one at 3:1 or more all round."""
     outline, whole = logo.tones
-    score = np.log(contrast(outline[:, None], behind)).clip(max=math.log(3)).mean()
+    scores = np.sort(np.log(contrast(outline[:, None], behind)).clip(max=math.log(3)), axis=None)
+    score = scores[: len(scores) // 2].mean()  # the worse half: a bright emblem must not hide a lost name
     # A logo that brings its own ground reads by its inner contrast.
     own = (
         math.log(min(contrast(whole[[0, -1]], np.median(outline)).max(), 3)) if np.ptp(outline) < 0.05 else 0

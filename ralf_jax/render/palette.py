@@ -43,8 +43,8 @@ def palette_of(photo: Image.Image) -> Palette:
         dark=from_oklch(0.23, min(strength / 2, 0.03), main),
         light=from_oklch(0.985, min(strength / 4, 0.008), main),
         tint=from_oklch(0.9, min(strength / 2, 0.035), main),
-        deep=from_oklch(0.33, min(strength, 0.04 if _is_yellow(main) else 0.1), main),
-        accents=tuple(accent for color in found for accent in _accents(*color)),
+        deep=from_oklch(0.33 if found else 0.23, min(strength, 0.04 if _is_yellow(main) else 0.1), main),
+        accents=tuple(_accents(*color)[rank] for rank in (0, 1) for color in found),
     )
 
 
@@ -62,7 +62,7 @@ def _accents(lightness: float, chroma: float, hue: float) -> list[str]:
     """A tone that carries light text and one that carries dark, the nearer to the photo's own first."""
     chroma = min(1.3 * chroma, 0.2)
     rich = from_oklch(min(max(lightness, 0.42), 0.53), chroma, hue)
-    bright = from_oklch(0.82 if _is_yellow(hue) else 0.78, chroma, hue)
+    bright = from_oklch(0.8, chroma, hue)
     # Yellow turns to mud when darkened.
     return [bright, rich] if _is_yellow(hue) and chroma > 0.11 else [rich, bright]
 

@@ -71,6 +71,7 @@ def _text(words: Words, family: str) -> Node:
         "font-size": _number(words.size),
         "text-anchor": ("start", "middle", "end")[round(2 * (1 - along if rtl else along))],
         "direction": "rtl" if rtl else "ltr",
+        "aria-label": words.measured.text,  # the lines alone lose the spaces at their breaks
     }
     node = Node("text", style, fill=words.color)
     for line, x, y in words.placed():

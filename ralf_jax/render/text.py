@@ -53,6 +53,7 @@ class Wrap:
 
 @dataclass(frozen=True, eq=False)
 class Measured:
+    text: str
     typeface: Typeface
     rtl: bool
     length: float  # ems, were it all on one line
@@ -102,7 +103,7 @@ def _measure(text: str, typeface: Typeface, pitch: float) -> Measured:
         if not wraps or (wrap.width < wraps[-1].width - 1e-6 and wrap.height > wraps[-1].height):
             wraps.append(wrap)
     shapes = tuple((wrap.width, wrap.height) for wrap in wraps)
-    return Measured(typeface, rtl, whole.right - whole.left + 2 * SLACK, tuple(wraps), shapes)
+    return Measured(text, typeface, rtl, whole.right - whole.left + 2 * SLACK, tuple(wraps), shapes)
 
 
 def _clearance(lines: Sequence[Line]) -> float:
