@@ -41,6 +41,7 @@ setup(
         "grain>=0.2.19",
         "huggingface_hub>=1.0",
         "icu4py>=1.2",
+        "importlib_resources",  # TFDS imports it without declaring it
         "jax>=0.10.2",
         "jaxtyping>=0.3",
         "ml_collections>=1.1",
