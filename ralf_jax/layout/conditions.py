@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Bool, Float, Int
+from jaxtyping import Array, Bool, Float, Int
 
 from ralf_jax.layout.element import TEXT, UNDERLAY
-from ralf_jax.layout.relations import KINDS
+from ralf_jax.layout.relations import COVERS, INVERSES, KINDS
 
 UNKNOWN = -1
 
@@ -47,6 +48,13 @@ class Condition(NamedTuple):
             aspect=np.asarray(aspect, np.float32),
             add_more=np.asarray(add_more),
         )
+
+
+def mutual_relations(condition: Condition) -> Bool[Array, "... slots slots kinds+1"]:
+    """Each relation as both of its elements see it. The last kind is "is covered by"."""
+    given, reverse = jnp.asarray(condition.relations), jnp.swapaxes(condition.relations, -2, -3)
+    both = given[..., :COVERS] | reverse[..., INVERSES]
+    return jnp.concatenate([both, given[..., COVERS:], reverse[..., COVERS:]], -1)
 
 
 def decoding_order(names: Sequence[str], pinned: Sequence[bool], listed: Sequence[bool]) -> list[int]:

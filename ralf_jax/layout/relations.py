@@ -7,6 +7,7 @@ from ralf_jax.layout.boxes import to_edges
 
 KINDS = ("above", "below", "left_of", "right_of", "overlaps", "larger", "smaller", "equal", "covers")
 ABOVE, BELOW, LEFT_OF, RIGHT_OF, OVERLAPS, LARGER, SMALLER, EQUAL, COVERS = range(len(KINDS))
+INVERSES = (BELOW, ABOVE, RIGHT_OF, LEFT_OF, OVERLAPS, SMALLER, LARGER, EQUAL)
 REGIONS = ("top", "middle", "bottom")
 EQUAL_BAND = (0.9, 1.1)
 

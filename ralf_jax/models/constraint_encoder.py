@@ -1,0 +1,52 @@
+"""A condition as tokens: one for the canvas, and one for each slot."""
+
+import flax.linen as nn
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float
+
+from ralf_jax.layout.conditions import UNKNOWN, Condition, mutual_relations
+from ralf_jax.layout.relations import REGIONS
+from ralf_jax.layout.tokens import Vocabulary
+from ralf_jax.models.config import ModelConfig
+from ralf_jax.models.layers import NORMAL, Encoder, with_positions
+from ralf_jax.models.token_table import TokenTable
+
+
+class ConstraintEncoder(nn.Module):
+    config: ModelConfig
+    vocabulary: Vocabulary
+
+    @nn.compact
+    def __call__(
+        self, condition: Condition, train: bool
+    ) -> tuple[Float[Array, "batch 1+slots width"], Bool[Array, "batch 1+slots"]]:
+        config, vocabulary, listed = self.config, self.vocabulary, condition.labels != UNKNOWN
+        table = TokenTable(vocabulary, config.width, config.cues)()
+        exact = jnp.stack([condition.has_box] * 2 + [condition.has_size] * 2, -1)
+        bins = table[vocabulary.box_ids(jnp.where(exact, condition.boxes, condition.rough))]
+        slots = table[jnp.where(listed, condition.labels, vocabulary.pad)]
+        slots += (bins * (exact | condition.has_rough[..., None])[..., None]).sum(-2)
+
+        has_length = condition.lengths > 0
+        facts = [
+            jnp.stack([condition.has_size, condition.has_box, condition.has_rough, has_length], -1),
+            _scale(jnp.where(has_length, condition.lengths, 1)) * has_length[..., None],
+            nn.one_hot(condition.importance, config.slots),
+            nn.one_hot(condition.regions, len(REGIONS)),
+            mutual_relations(condition).reshape(*listed.shape, -1),
+        ]
+        slots += nn.Dense(config.width, kernel_init=NORMAL, name="facts")(jnp.concatenate(facts, -1))
+        whole = [_scale(condition.aspect), condition.add_more[:, None], listed]
+        canvas = nn.Dense(config.width, kernel_init=NORMAL, name="canvas")(jnp.concatenate(whole, -1))[:, None]
+
+        tokens = with_positions(jnp.concatenate([canvas, slots + canvas], 1))
+        tokens = nn.Dropout(config.dropout)(tokens, not train)
+        present = jnp.pad(listed, ((0, 0), (1, 0)), constant_values=True)
+        return Encoder(config, config.constraint_layers, name="transformer")(tokens, present, train), present
+
+
+def _scale(ratios: Float[Array, "..."]) -> Float[Array, "... 7"]:
+    """Ratios past those of any poster are all alike, which keeps the model on known ground."""
+    logs = jnp.log(ratios).clip(-2, 4)[..., None]
+    angles = logs * jnp.array([1.0, 2, 4])
+    return jnp.concatenate([logs, jnp.sin(angles), jnp.cos(angles)], -1)

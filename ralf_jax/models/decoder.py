@@ -1,0 +1,78 @@
+"""The causal decoder. One code path reads a whole sequence, or one token with a cache."""
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Bool, Float, Int
+
+from ralf_jax.layout.tokens import ATTRIBUTES, Vocabulary
+from ralf_jax.models.config import ModelConfig
+from ralf_jax.models.layers import Attention, FeedForward, KeyValues, LayerNorm, sinusoids
+from ralf_jax.models.token_table import TokenTable
+
+
+class DecoderLayer(nn.Module):
+    config: ModelConfig
+
+    def setup(self) -> None:
+        config = self.config
+        self.norms = [LayerNorm() for _ in range(3)]
+        self.own = Attention(config.width, config.heads, config.dropout)
+        self.cross = Attention(config.width, config.heads, config.dropout)
+        self.feed = FeedForward(config.hidden, config.dropout)
+        self.drop = nn.Dropout(config.dropout)
+
+    def __call__(
+        self,
+        x: Float[Array, "sequences n width"],
+        start: Int[Array, ""] | int,
+        cache: KeyValues | None,
+        memory: KeyValues,
+        present: Bool[Array, "batch m"],
+        train: bool,
+    ) -> tuple[Float[Array, "sequences n width"], KeyValues]:
+        y = self.norms[0](x)
+        own = self.own.read(y)
+        if cache is not None:
+            own = jax.tree.map(lambda a, b: jax.lax.dynamic_update_slice_in_dim(a, b, start, 2), cache, own)
+        causal = jnp.arange(own.keys.shape[2]) <= start + jnp.arange(x.shape[1])[:, None]
+        x = x + self.drop(self.own(y, own, causal[None], train), not train)
+        # A canvas's candidates query its memory together, so the memory is never repeated.
+        y = self.norms[1](x).reshape(len(present), -1, x.shape[-1])
+        x = x + self.drop(self.cross(y, memory, present[:, None], train).reshape(x.shape), not train)
+        return x + self.drop(self.feed(self.norms[2](x), train), not train), own
+
+
+class Decoder(nn.Module):
+    config: ModelConfig
+    vocabulary: Vocabulary
+
+    def setup(self) -> None:
+        config = self.config
+        self.embedding = TokenTable(self.vocabulary, config.width, config.cues)
+        self.output = TokenTable(self.vocabulary, config.width, config.cues)
+        self.layers = [DecoderLayer(config) for _ in range(config.decoder_layers)]
+        self.norm = LayerNorm()
+        self.drop = nn.Dropout(config.dropout)
+
+    def read(self, memory: Float[Array, "batch m width"]) -> list[KeyValues]:
+        return [layer.cross.read(memory) for layer in self.layers]
+
+    def __call__(
+        self,
+        x: Float[Array, "sequences n width"],
+        start: Int[Array, ""] | int,
+        caches: list[KeyValues] | None,
+        memory: list[KeyValues],
+        present: Bool[Array, "batch m"],
+        train: bool,
+    ) -> tuple[Float[Array, "sequences n width"], list[KeyValues]]:
+        """`x` holds the embedded tokens from position `start`. Each canvas's sequences are adjacent."""
+        positions = sinusoids(np.arange(ATTRIBUTES * self.config.slots), self.config.width)
+        x = self.drop(x + jax.lax.dynamic_slice_in_dim(positions, start, x.shape[1]), not train)
+        updated = []
+        for index, layer in enumerate(self.layers):
+            x, cache = layer(x, start, caches[index] if caches else None, memory[index], present, train)
+            updated.append(cache)
+        return self.norm(x), updated

@@ -1,0 +1,15 @@
+"""What a generator is given for a batch of canvases."""
+
+from typing import NamedTuple
+
+from jaxtyping import Bool, Float
+
+from ralf_jax.layout.boxes import Tensor
+from ralf_jax.layout.conditions import Condition
+
+
+class Inputs(NamedTuple):
+    images: dict[str, Tensor]  # from `image_inputs`
+    neighbours: Float[Tensor, "batch k layout_width"]  # the layout encoder's features, nearest first
+    has_neighbour: Bool[Tensor, "batch k"]
+    condition: Condition
