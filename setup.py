@@ -35,6 +35,7 @@ setup(
     entry_points={"console_scripts": ["ralf = ralf_jax.cli.main:main"]},
     install_requires=[
         f"array-record>=0.10; {HAS_ARRAY_RECORD}",
+        "filelock>=3.13",
         "flatbuffers",
         "flax>=0.12.8",
         "fonttools[woff]>=4.60",

@@ -41,7 +41,9 @@ class RalfSynthetic(PosterBuilder):
         return Plan(LABELS, jobs, files)
 
 
-def _record(options: Options, split: str, index: int, photos: Sequence[Path], cutouts: Sequence[Path]) -> Record:
+def _record(
+    options: Options, split: str, index: int, photos: Sequence[Path], cutouts: Sequence[Path]
+) -> Record:
     rng = np.random.default_rng([options.seed, split == "train", index])
     scene, name = draw_scene(photos, cutouts, rng), f"{split}-{index:05d}"
     image = scene.photo.image
@@ -50,4 +52,6 @@ def _record(options: Options, split: str, index: int, photos: Sequence[Path], cu
     teacher = Teacher(percept.saliency / np.float32(255), percept.clutter, image.width / image.height)
     styles = rng.integers(1 + options.canvases * options.layouts // LAYOUTS_PER_STYLE, size=options.layouts)
     layouts = [teacher.design(style_of(int(style)), options.slots, rng) for style in styles]
-    return Record(name, scene.source.name if scene.source else name, image.size, percept, layouts, list(styles))
+    return Record(
+        name, scene.source.name if scene.source else name, image.size, percept, layouts, list(styles)
+    )

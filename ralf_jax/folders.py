@@ -9,10 +9,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from flax.traverse_util import flatten_dict, unflatten_dict
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save
+
 from ralf_jax.errors import InputError
 
 FORMAT_VERSION = 1
-KINDS = ("model", "library", "dataset")
+KINDS = ("model", "library", "dataset", "run")
 
 # The manifest's list of what we wrote, which tells our files from the user's.
 _WRITTEN = "written_files"
@@ -70,6 +75,19 @@ def read_manifest(path: Path, kind: str) -> dict[str, Any]:
     manifest = _read(path, kind)
     manifest.pop(_WRITTEN, None)
     return manifest
+
+
+def write_arrays(file: Path, tree: dict[str, Any]) -> None:
+    """Nested dicts of arrays, as safetensors."""
+    flat = flatten_dict(tree, sep="/")
+    file.write_bytes(save({name: np.asarray(array, order="C") for name, array in flat.items()}))
+
+
+def read_arrays(file: Path) -> dict[str, Any]:
+    try:
+        return unflatten_dict(load_file(file), sep="/")
+    except (OSError, SafetensorError) as error:
+        raise InputError(f"{file}: is missing or damaged: {error}") from error
 
 
 def _read(path: Path, kind: str) -> dict[str, Any]:

@@ -2,7 +2,9 @@
 
 import abc
 import contextlib
+import importlib
 import io
+import pkgutil
 import shutil
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -15,6 +17,7 @@ import tensorflow_datasets as tfds
 
 from ralf_jax.data.plan import Options, Plan, Progress, fingerprint, resumable
 from ralf_jax.data.records import Example
+from ralf_jax.errors import InputError
 from ralf_jax.folders import check_replaceable, write_folder
 from ralf_jax.vision.perception import CANVAS_SIZE, MAP_GRID, PATCH_CHANNELS, PATCH_GRID
 
@@ -56,14 +59,18 @@ class PosterBuilder(tfds.core.ShardBasedBuilder, skip_registration=True):
         with resumable(plan, options, out) as progress, write_folder(out, "dataset", manifest) as draft:
             builder = cls(plan, progress, draft / "tfds")
             with contextlib.redirect_stdout(io.StringIO()):  # TFDS announces a download that is not one
-                builder.download_and_prepare(download_config=tfds.download.DownloadConfig(try_download_gcs=False))
+                builder.download_and_prepare(
+                    download_config=tfds.download.DownloadConfig(try_download_gcs=False)
+                )
             Path(builder.data_path).rename(draft / RECORDS)
             shutil.rmtree(draft / "tfds")
         return manifest
 
     def _info(self) -> tfds.core.DatasetInfo:
         def tensor(dtype: type, *shape: int | None) -> tfds.features.Tensor:
-            return tfds.features.Tensor(shape=shape, dtype=dtype, encoding="none" if None in shape else "bytes")
+            return tfds.features.Tensor(
+                shape=shape, dtype=dtype, encoding="none" if None in shape else "bytes"
+            )
 
         features = {
             "id": tfds.features.Text(),
@@ -90,3 +97,12 @@ class PosterBuilder(tfds.core.ShardBasedBuilder, skip_registration=True):
     def _shard(self, split: str, start: int) -> Iterator[tuple[int, Example]]:
         jobs = self._plan.jobs[split][start : start + SHARD]
         return enumerate(self._progress.examples(split, jobs, start), start)
+
+
+def find_builder(name: str) -> type[PosterBuilder]:
+    """The builder that `data_builders/NAME.py` defines."""
+    package = importlib.import_module("ralf_jax.data_builders")
+    names = [module.name for module in pkgutil.iter_modules(package.__path__)]
+    if name not in names:
+        raise InputError(f"builder: {name!r} is not one of {', '.join(names)}")
+    return getattr(importlib.import_module(f"{package.__name__}.{name}"), f"Ralf{name.capitalize()}")

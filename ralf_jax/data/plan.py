@@ -75,7 +75,9 @@ def resumable(plan: Plan, options: Options, out: Path) -> Iterator[Progress]:
     except OSError as error:
         raise InputError(f"{out}: cannot write here: {error.strerror}") from error
     try:
-        with tqdm(total=sum(map(len, plan.jobs.values())), desc=out.name, unit="record", mininterval=1) as bar:
+        with tqdm(
+            total=sum(map(len, plan.jobs.values())), desc=out.name, unit="record", mininterval=1
+        ) as bar:
             yield Progress(folder, bar)
         shutil.rmtree(home)
     finally:

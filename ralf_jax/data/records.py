@@ -30,7 +30,9 @@ class Record:
 def to_example(record: Record) -> Example:
     """The elements of all layouts run together, and `counts` says how many each has."""
     layouts = [layout.take(layout.present) for layout in record.layouts]
-    labels, boxes, lengths = (np.concatenate(parts) for parts in zip(Layout.of([], []), *layouts, strict=True))
+    labels, boxes, lengths = (
+        np.concatenate(parts) for parts in zip(Layout.of([], []), *layouts, strict=True)
+    )
     return {
         "id": record.id,
         "group": record.group,

@@ -64,7 +64,8 @@ def decoding_order(names: Sequence[str], pinned: Sequence[bool], listed: Sequenc
     Within each group texts lead, and underlays come last, when what they cover is in place.
     """
     return sorted(
-        range(len(names)), key=lambda i: (not pinned[i], not listed[i], names[i] == UNDERLAY, names[i] != TEXT)
+        range(len(names)),
+        key=lambda i: (not pinned[i], not listed[i], names[i] == UNDERLAY, names[i] != TEXT),
     )
 
 

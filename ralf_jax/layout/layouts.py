@@ -43,6 +43,20 @@ class Layout(NamedTuple):
         """Indexes the leading axis: layouts of a batch, or elements of one layout."""
         return Layout(self.labels[index], self.boxes[index], self.lengths[index])
 
+    def relabelled(self, names: Sequence[str], wanted: Sequence[str]) -> "Layout":
+        """Labels as indices into `wanted` instead of `names`. An element that it does not name is dropped."""
+        ids = np.array(
+            [*(wanted.index(name) if name in wanted else EMPTY for name in names), EMPTY], np.int32
+        )
+        labels = ids[self.labels]
+        order = np.argsort(labels == EMPTY, axis=-1, kind="stable")
+        kept = np.take_along_axis(labels != EMPTY, order, -1)
+        return Layout(
+            np.take_along_axis(labels, order, -1),
+            np.take_along_axis(self.boxes, order[..., None], -2) * kept[..., None],
+            np.take_along_axis(self.lengths, order, -1) * kept,
+        )
+
 
 def stack(trees: Sequence[Tree]) -> Tree:
     return jax.tree.map(lambda *leaves: np.stack(leaves), *trees)

@@ -37,7 +37,9 @@ class ConstraintEncoder(nn.Module):
         ]
         slots += nn.Dense(config.width, kernel_init=NORMAL, name="facts")(jnp.concatenate(facts, -1))
         whole = [_scale(condition.aspect), condition.add_more[:, None], listed]
-        canvas = nn.Dense(config.width, kernel_init=NORMAL, name="canvas")(jnp.concatenate(whole, -1))[:, None]
+        canvas = nn.Dense(config.width, kernel_init=NORMAL, name="canvas")(jnp.concatenate(whole, -1))[
+            :, None
+        ]
 
         tokens = with_positions(jnp.concatenate([canvas, slots + canvas], 1))
         tokens = nn.Dropout(config.dropout)(tokens, not train)

@@ -48,12 +48,16 @@ class Cues(nn.Module):
         own += _canvas_cues(self.field, boxes[slot], maps, real)
 
         kin = self._kinship(slot, layout, condition) * earlier[:, None]
-        gates = _GAIN * nn.Dense(kin.shape[1] * len(pairs) + len(own), kernel_init=nn.initializers.zeros)(hidden)
+        gates = _GAIN * nn.Dense(kin.shape[1] * len(pairs) + len(own), kernel_init=nn.initializers.zeros)(
+            hidden
+        )
         weights = kin @ gates[len(own) :].reshape(-1, len(pairs)) / 2
         from_pairs = sum(weights[:, index, None] * cue for index, cue in enumerate(pairs))
         return jnp.sum(from_pairs, 0) + sum(gates[index] * cue for index, cue in enumerate(own))
 
-    def _kinship(self, slot: Int[Array, ""], layout: Layout, condition: Condition) -> Float[Array, "n traits"]:
+    def _kinship(
+        self, slot: Int[Array, ""], layout: Layout, condition: Condition
+    ) -> Float[Array, "n traits"]:
         """What each element is to this one, from which the decoder picks those to line up with."""
         labels, sizes = jnp.asarray(layout.labels), jnp.asarray(layout.boxes)[:, 2:]
         places = jnp.arange(len(labels))
@@ -105,7 +109,9 @@ def _size_cues(
     pairs = [_bump((VALUES - size) * BINS, 1.2), extra >= 0, _bump(extra - 0.06, 0.02)]
     pairs += [_bump(extra / line - padding, 0.2) for padding in (0.25, 0.6, 1.2)]
     if not axis:
-        return pairs, [_bump(VALUES * real[0] / length.clip(1) / at - 1, 0.3) for at in (0.04, 0.06, 0.09, 0.14)]
+        return pairs, [
+            _bump(VALUES * real[0] / length.clip(1) / at - 1, 0.3) for at in (0.04, 0.06, 0.09, 0.14)
+        ]
     ratio = VALUES * box[2] / (size * boxes[:, 2:3].clip(1e-3))
     pairs += [ratio > 1.1, ratio < 0.9, _bump(VALUES / size - 0.45, 0.15)]
     one_line = box[2] * real[0] / real[1] / length.clip(1e-3)
@@ -129,7 +135,9 @@ def _canvas_cues(field: int, box: Array, maps: Float[Array, "32 32 2"], real: Ar
             centre = 0.5 + np.linspace(-0.5, 0.5, 5 if axis else 3) * (0.9 - size).clip(0)
         cuts = np.linspace(0, 1, len(maps) + 1)
         start, end = (centre - size / 2)[..., None], (centre + size / 2)[..., None]
-        return (jnp.minimum(end, cuts[1:]) - jnp.maximum(start, cuts[:-1])).clip(0) / size[..., None].clip(1e-3)
+        return (jnp.minimum(end, cuts[1:]) - jnp.maximum(start, cuts[:-1])).clip(0) / size[..., None].clip(
+            1e-3
+        )
 
     across, down = shares(0), shares(1)
     means = jnp.einsum("iac,rcm,jbr->mijab", across, maps, down)

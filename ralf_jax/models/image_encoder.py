@@ -31,7 +31,9 @@ class Pyramid(nn.Module):
     width: int
 
     @nn.compact
-    def __call__(self, pixels: UInt8[Array, "batch h w 4"], train: bool) -> Float[Array, "batch h16 w16 width"]:
+    def __call__(
+        self, pixels: UInt8[Array, "batch h w 4"], train: bool
+    ) -> Float[Array, "batch h16 w16 width"]:
         conv = partial(nn.Conv, self.width, kernel_init=UNIFORM)
         fine, coarse = (conv((1, 1))(x) for x in ResNet50(name="backbone")(pixels / 255, train))
         for axis in (1, 2):

@@ -48,7 +48,9 @@ class Ralf(nn.Module):
         self.cues = [_EachCanvas(field, self.vocabulary.label_count) for field in range(4)]
         self.offsets = self.param("offsets", NORMAL, (2,))
 
-    def __call__(self, inputs: Inputs, target: Layout, train: bool = False) -> Float[Array, "batch n vocabulary"]:
+    def __call__(
+        self, inputs: Inputs, target: Layout, train: bool = False
+    ) -> Float[Array, "batch n vocabulary"]:
         """The logits of each of the target's tokens, given those before it. It may have fewer slots."""
         context, (batch, slots) = self.encode(inputs, train), target.labels.shape
         tokens = self.vocabulary.encode(target.labels, target.boxes)[:, :-1]

@@ -1,17 +1,17 @@
 """Turns a brief into a Spec for one canvas and one model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain, count, cycle
 from typing import cast
 
+from ralf_jax.decoding.rules import MAX_AVOID
 from ralf_jax.errors import InputError
 from ralf_jax.layout.element import LOGO, UNDERLAY, Box, Content
 from ralf_jax.poster.brief import Brief, BriefElement
 from ralf_jax.poster.spec import PairKind, Part, Region, Relation, Spec
 from ralf_jax.poster.values import unknown
 from ralf_jax.render.logos import load_logo
-
-MAX_AVOID = 16
 
 _SLACK = 1e-6  # pixels; "5%" and "95%" must add up to the canvas
 
@@ -20,21 +20,36 @@ Canvas = tuple[int, int]
 
 def resolve(brief: Brief, width: int, height: int, labels: Sequence[str], slots: int) -> Spec:
     """`labels` and `slots` are the model's. Raises InputError for what this canvas or model cannot take."""
+    check_model(brief, labels, slots)
+    with _naming(brief):
+        return _resolve(brief, (width, height), labels)
+
+
+def check_model(brief: Brief, labels: Sequence[str], slots: int) -> None:
+    """Raises InputError for what this model cannot take on any canvas."""
+    listed, implied = len(brief.elements), sum(bool(element.underlay) for element in brief.elements)
+    with _naming(brief):
+        if listed + implied > slots:
+            counting = f', counting {implied} from "underlay": true,' if implied else ""
+            raise InputError(
+                f"elements: {listed + implied} elements{counting} but the model has {slots} slots"
+            )
+        if len(brief.avoid) > MAX_AVOID:
+            raise InputError(f"avoid: {len(brief.avoid)} boxes, but the limit is {MAX_AVOID}")
+        for index, element in enumerate(brief.elements):
+            _label(element.label, labels, f"elements[{index}].label")
+
+
+@contextmanager
+def _naming(brief: Brief) -> Iterator[None]:
     try:
-        return _resolve(brief, (width, height), labels, slots)
+        yield
     except InputError as error:
         raise InputError(f"{brief.source}: {error}") from None
 
 
-def _resolve(brief: Brief, canvas: Canvas, labels: Sequence[str], slots: int) -> Spec:
-    listed, implied = len(brief.elements), sum(bool(element.underlay) for element in brief.elements)
-    if listed + implied > slots:
-        counting = f', counting {implied} from "underlay": true,' if implied else ""
-        raise InputError(f"elements: {listed + implied} elements{counting} but the model has {slots} slots")
-    if len(brief.avoid) > MAX_AVOID:
-        raise InputError(f"avoid: {len(brief.avoid)} boxes, but the limit is {MAX_AVOID}")
-
-    parts = [_part(brief, index, canvas, labels) for index in range(listed)]
+def _resolve(brief: Brief, canvas: Canvas, labels: Sequence[str]) -> Spec:
+    parts = [_part(brief, index, canvas, labels) for index in range(len(brief.elements))]
     position = {part.id: index for index, part in enumerate(parts)}
     for index, element in enumerate(brief.elements):
         if element.underlay:

@@ -11,5 +11,7 @@ def contact_sheet(pictures: Sequence[Image.Image], columns: int = 7, cell: int =
     for index, picture in enumerate(pictures):
         small = ImageOps.contain(picture, (cell - 8, cell - 8), Image.Resampling.LANCZOS)
         row, column = divmod(index, columns)
-        sheet.paste(small, (column * cell + (cell - small.width) // 2, row * cell + (cell - small.height) // 2))
+        sheet.paste(
+            small, (column * cell + (cell - small.width) // 2, row * cell + (cell - small.height) // 2)
+        )
     return sheet

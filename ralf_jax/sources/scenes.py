@@ -12,7 +12,20 @@ from ralf_jax.sources.photos import Photo, read_photo
 
 AREA = 320 * 320  # enough for the 224 x 224 that the backbone reads
 # Width over height of common posters and ads, and how often each is drawn.
-ASPECTS = {0.27: 1, 0.5: 2, 0.5625: 9, 0.68: 20, 0.8: 10, 1.0: 20, 1.2: 5, 1.5: 16, 1.85: 9, 2.6: 2, 3.8: 3, 8.0: 3}
+ASPECTS = {
+    0.27: 1,
+    0.5: 2,
+    0.5625: 9,
+    0.68: 20,
+    0.8: 10,
+    1.0: 20,
+    1.2: 5,
+    1.5: 16,
+    1.85: 9,
+    2.6: 2,
+    3.8: 3,
+    8.0: 3,
+}
 
 
 @dataclass(frozen=True)

@@ -114,7 +114,9 @@ class Teacher:
         elif len(groups) > 1:
             wish = Wish(style.align, 0, 0.8)  # the headline is read first
         for group in groups:
-            block = self._place(items, group, style, wish, blocks, PANEL_PADDING * (panel and not blocks), rng)
+            block = self._place(
+                items, group, style, wish, blocks, PANEL_PADDING * (panel and not blocks), rng
+            )
             if block is None:
                 return None
             blocks.append(block)
@@ -160,7 +162,9 @@ class Teacher:
         if not wide and style.align != 0.5:
             cost[:, anchors[:, 0] == 0.5] += 2  # a flush block floating mid-canvas looks like a mistake
         if placed and not rows[0].is_logo:
-            cost += 1.5 * (outlines[..., 3] < placed[0].outline[3 - 2 * wide])  # it is read after the headline
+            cost += 1.5 * (
+                outlines[..., 3] < placed[0].outline[3 - 2 * wide]
+            )  # it is read after the headline
         for block in placed:
             cost[intersection(outlines, block.outline + GAP * np.array([-1, -1, 1, 1])) > 0] = np.inf
         best = np.unravel_index(np.argmin(cost - 0.05 * rng.gumbel(size=cost.shape)), cost.shape)
@@ -195,7 +199,9 @@ def _stacks(
     padding = np.array([row.padding for row in rows])
     # Small type shrinks less than large, so that it stays legible.
     size = np.maximum(full * scale ** np.where(full > 0.08, 1, 0.6), np.minimum(SMALLEST, full))
-    most = np.array([1 if row.is_logo or row.padding[1] > 0.2 else min(4, row.length // 2.3 or 1) for row in rows])
+    most = np.array(
+        [1 if row.is_logo or row.padding[1] > 0.2 else min(4, row.length // 2.3 or 1) for row in rows]
+    )
     lines = np.minimum(np.ceil(length * size / column), most)
     padding = padding * size[..., None]
     width = length * size / lines * np.where(lines > 1, 1.08, 1) + 2 * padding[..., 0]

@@ -74,7 +74,9 @@ def image_inputs(percept: Percept, encoder: str) -> dict[str, np.ndarray]:
     """What an image encoder reads: "resnet" the pixels, "patches" the cached features."""
     if encoder == "resnet":
         return {"pixels": np.dstack([percept.canvas, percept.saliency])}
-    saliency = cv2.resize(percept.saliency, (MAP_GRID, MAP_GRID), interpolation=cv2.INTER_AREA) / np.float32(255)
+    saliency = cv2.resize(percept.saliency, (MAP_GRID, MAP_GRID), interpolation=cv2.INTER_AREA) / np.float32(
+        255
+    )
     return {"patches": percept.patches, "maps": np.dstack([saliency, percept.clutter])}
 
 

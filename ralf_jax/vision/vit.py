@@ -69,7 +69,9 @@ def pretrained_params() -> dict[str, Any]:
 
 
 def _convert(name: str, tensor: np.ndarray) -> tuple[str, np.ndarray]:
-    name = re.sub(r"^embeddings\.|^encoder\.|patch_embeddings\.|attention\.|output\.|mlp\.|\.lambda1", "", name)
+    name = re.sub(
+        r"^embeddings\.|^encoder\.|patch_embeddings\.|attention\.|output\.|mlp\.|\.lambda1", "", name
+    )
     name = name.replace("layer.", "layer").replace(".", "/")
     if not name.endswith("/weight"):
         return name, tensor

@@ -1,0 +1,46 @@
+"""The `ralf` command. Each subcommand imports what it needs only when it runs."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from ralf_jax.cli import data, generate, training
+from ralf_jax.errors import InputError
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see {self.prog} --help")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = _Parser(prog="ralf", description="Content-aware poster layout.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in (generate, data, training):
+        module.register(commands)
+    try:
+        args, rest = parser.parse_known_args(argv)
+        if rest and "overrides" not in args:
+            parser.error(f"unrecognized arguments: {' '.join(rest)}")
+        args.overrides = rest
+        _cache_compilations()
+        return args.run(args) or 0
+    except InputError as error:
+        print(f"ralf: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+
+
+def _cache_compilations() -> None:
+    import jax
+    from platformdirs import user_cache_path
+
+    if jax.config.jax_compilation_cache_dir is None:
+        jax.config.update("jax_compilation_cache_dir", str(user_cache_path("ralf-jax") / "compiled"))
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

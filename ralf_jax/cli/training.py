@@ -1,0 +1,56 @@
+"""ralf train, ralf export"""
+
+import argparse
+from pathlib import Path
+
+from ralf_jax.errors import InputError
+
+_PREFIX = "--config."
+
+
+def register(commands: argparse._SubParsersAction) -> None:
+    train = commands.add_parser(
+        "train",
+        help="train a model, or resume its training",
+        epilog="Change any setting with --config.NAME=VALUE, as in --config.recipe.steps=500.",
+    )
+    train.add_argument(
+        "--config", required=True, metavar="FILE_OR_NAME", help="tiny, small, paper, or a file"
+    )
+    train.add_argument("--workdir", required=True, type=Path, metavar="DIR")
+    train.set_defaults(run=_train, overrides=[])
+
+    export = commands.add_parser("export", help="write a run's latest checkpoint as a model folder")
+    export.add_argument("workdir", type=Path, metavar="WORKDIR")
+    export.add_argument("--out", required=True, type=Path, metavar="DIR")
+    export.set_defaults(run=_export)
+
+
+def _overrides(words: list[str]) -> list[tuple[str, str]]:
+    pairs, rest = [], iter(words)
+    for word in rest:
+        name, equals, value = word.removeprefix(_PREFIX).partition("=")
+        text = value if equals else next(rest, None)
+        if not word.startswith(_PREFIX) or text is None:
+            raise InputError(f"{word}: expected --config.NAME=VALUE; see ralf train --help")
+        pairs.append((name, text))
+    return pairs
+
+
+def _train(args: argparse.Namespace) -> int:
+    from ralf_jax.training.config import load_config
+    from ralf_jax.training.loop import train
+
+    config = load_config(args.config, _overrides(args.overrides))
+    step = train(config, args.workdir)
+    if step < config.recipe.steps:
+        print(f"{args.workdir}: stopped and saved at step {step}; the same command resumes")
+        return 1
+    print(f"{args.workdir}: trained for {step} steps; ralf export makes a model folder of it")
+    return 0
+
+
+def _export(args: argparse.Namespace) -> None:
+    from ralf_jax.training.workdir import export
+
+    print(f"{args.out}: the model at step {export(args.workdir, args.out)}")

@@ -1,0 +1,39 @@
+"""Which layouts a training sample is shown as its neighbours."""
+
+import numpy as np
+from jaxtyping import Int
+
+from ralf_jax.data.dataset import Split
+from ralf_jax.data.records import NO_STYLE
+
+
+class Neighbours:
+    """A real search of the split, or for generated posters at times others of the same style.
+
+    The second teaches a model to follow whichever library it is given. Neither returns a sample's own group.
+    """
+
+    def __init__(self, split: Split, k: int, own_style: float = 0.0, short_lists: float = 0.0) -> None:
+        self._split, self._k, self._own_style, self._short_lists = split, k, own_style, short_lists
+        found = split.library().search(split.keys, k, without=split.groups)
+        self._nearest = np.append(np.flatnonzero(split.counts), -1)[found]
+        self._groups = np.unique(split.groups, return_inverse=True)[1][split.owners]
+        self._by_style = np.argsort(split.styles, kind="stable")
+        self._sorted_styles = split.styles[self._by_style]
+
+    def __call__(self, row: int, rng: np.random.Generator) -> Int[np.ndarray, " k"]:
+        """Rows of the split's layouts, nearest first and padded with -1, for the layout in `row`."""
+        split, style = self._split, self._split.styles[row]
+        if style != NO_STYLE and rng.random() < self._own_style:
+            start, end = np.searchsorted(self._sorted_styles, np.array([style, style + 1], style.dtype))
+            found = rng.permutation(self._by_style[start:end])
+            found = found[self._groups[found] != self._groups[row]][: self._k]
+        else:
+            records = self._nearest[split.owners[row]]
+            records = records[records >= 0]
+            found = split.starts[records] + rng.integers(split.counts[records])
+        if len(found) and rng.random() < self._short_lists:
+            found = found[: rng.integers(len(found)) + 1]
+        rows = np.full(self._k, -1)
+        rows[: len(found)] = found
+        return rows

@@ -1,0 +1,80 @@
+"""The grain pipeline. Batch number i depends on i and the seed alone, so a step is also a data position."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import partial
+
+import grain
+import numpy as np
+from jaxtyping import Float
+
+from ralf_jax.data.dataset import Split
+from ralf_jax.data.neighbours import Neighbours
+from ralf_jax.data.tasks import TASKS, pose
+from ralf_jax.errors import InputError
+from ralf_jax.generators.interface import Batch
+from ralf_jax.layout.layouts import stack
+from ralf_jax.models.config import ModelConfig
+from ralf_jax.models.inputs import Inputs
+
+
+@dataclass(frozen=True)
+class DataConfig:
+    path: str = ""  # a data set folder, or "shapes" for a small one that is made on the spot
+    batch: int = 32  # over all devices and hosts
+    tasks: Mapping[str, float] = field(default_factory=lambda: dict.fromkeys(TASKS, 1.0))  # weights
+    paper_order: bool = False  # see `pose`
+    own_style: float = 0.0  # the share of generated posters whose neighbours are of their own style
+    short_lists: float = 0.0  # the share of samples with fewer than K neighbours
+    buckets: tuple[int, ...] = ()  # short layouts are batched together, and padded only to these slot counts
+    workers: int = 0  # input processes; with 0, a thread
+
+
+class Samples:
+    """Makes one training sample from a row of a split's layouts."""
+
+    def __init__(
+        self, split: Split, features: Float[np.ndarray, "layouts width"], data: DataConfig, model: ModelConfig
+    ) -> None:
+        weights = np.array(list(data.tasks.values()), float)
+        if set(data.tasks) - set(TASKS) or weights.min() < 0 or not weights.any():
+            raise InputError(f"config: data.tasks: give weights, not all zero, to any of {', '.join(TASKS)}")
+        self._split, self._features, self._data, self._model = split, features, data, model
+        self._tasks, self._shares = list(data.tasks), weights.cumsum() / weights.sum()
+        self._neighbours = Neighbours(split, model.neighbours, data.own_style, data.short_lists)
+
+    def __call__(self, row: int, rng: np.random.Generator, slots: int) -> Batch:
+        split, record = self._split, self._split.owners[row]
+        task = self._tasks[np.searchsorted(self._shares[:-1], rng.random(), side="right")]
+        aspect = split.sizes[record, 0] / split.sizes[record, 1]
+        layout = split.layouts.take(row)
+        condition, target = pose(task, layout, split.labels, aspect, self._data.paper_order, rng)
+        rows = self._neighbours(row, rng)
+        neighbours = self._features[rows] * (rows >= 0)[:, None]
+        inputs = Inputs(split.images(record, self._model.image), neighbours, rows >= 0, condition)
+        return Batch(inputs, target.take(slice(slots)))
+
+
+def batches(
+    split: Split,
+    features: Float[np.ndarray, "layouts width"],
+    data: DataConfig,
+    model: ModelConfig,
+    seed: int,
+    host: int = 0,
+    hosts: int = 1,
+) -> grain.MapDataset[Batch]:
+    """One host's share of each batch, without end. `features` encodes each of the split's layouts."""
+    samples, sizes = Samples(split, features, data, model), sorted({*data.buckets, model.slots})
+    # A bucket keeps a slot free for the end token, unless it is the last.
+    buckets = np.searchsorted(sizes[:-1], split.layouts.present.sum(-1), side="right")
+    parts, weights = [], []
+    for bucket in np.unique(buckets):
+        rows = np.flatnonzero(buckets == bucket)
+        stream = (
+            grain.MapDataset.source(rows.tolist()).seed(seed * len(sizes) + int(bucket)).shuffle().repeat()
+        )
+        stream = stream.random_map(partial(samples, slots=sizes[bucket]))
+        parts.append(stream.batch(data.batch // hosts, batch_fn=stack)[host::hosts])
+        weights.append(len(rows))
+    return grain.MapDataset.mix(parts, weights)

@@ -1,0 +1,98 @@
+"""A trained generator with all that it needs to run, and its folder."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+
+import jax
+import numpy as np
+from jaxtyping import Array, Float, Int
+
+from ralf_jax.decoding.rules import Rules
+from ralf_jax.decoding.sampler import Samples, Sampling
+from ralf_jax.errors import InputError
+from ralf_jax.folders import read_arrays, read_manifest, write_arrays
+from ralf_jax.generators.interface import Generator, Weights
+from ralf_jax.generators.layout_features import LayoutFeatures
+from ralf_jax.generators.ralf import RalfGenerator
+from ralf_jax.generators.recipe import Recipe
+from ralf_jax.layout.layouts import Layout
+from ralf_jax.models.config import ModelConfig
+from ralf_jax.models.inputs import Inputs
+from ralf_jax.models.layout_encoder import LayoutEncoder
+from ralf_jax.vision.perception import Perception
+
+LIBRARY = "library"  # the folder, inside a model's, of the library that it uses by default
+_WEIGHTS = "weights.safetensors"
+
+GENERATORS: dict[str, Callable[[ModelConfig, Sequence[str], Recipe], Generator]] = {
+    "ralf": RalfGenerator,
+    "autoreg": RalfGenerator,
+}
+
+
+def make_generator(name: str, config: ModelConfig, labels: Sequence[str], recipe: Recipe) -> Generator:
+    if name not in GENERATORS:
+        raise InputError(f"generator: {name!r} is not one of {', '.join(GENERATORS)}")
+    return GENERATORS[name](config, labels, recipe)
+
+
+def layout_encoder(config: ModelConfig, labels: Sequence[str]) -> LayoutEncoder:
+    return LayoutEncoder(len(labels), config.layout_width, config.layout_layers, config.dropout)
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    name: str  # of its generator
+    config: ModelConfig
+    labels: tuple[str, ...]
+    perception: Perception
+    paper_order: bool  # it decodes from top to bottom, and was told neither importance nor lengths
+    weights: Weights
+    layout_weights: Weights  # empty without retrieval
+
+    @classmethod
+    def load(cls, folder: Path) -> "Model":
+        manifest = read_manifest(folder, "model")
+        perception = Perception.of(manifest, folder)
+        arrays = jax.device_put(read_arrays(folder / _WEIGHTS))
+        return cls(
+            manifest["generator"],
+            ModelConfig(**manifest["model"]),
+            tuple(manifest["labels"]),
+            perception,
+            manifest["paper_order"],
+            arrays["generator"],
+            arrays.get("layout_encoder", {}),
+        )
+
+    @property
+    def manifest(self) -> dict[str, object]:
+        return {
+            "generator": self.name,
+            "labels": self.labels,
+            "slots": self.config.slots,
+            **asdict(self.perception),
+            "paper_order": self.paper_order,
+            "model": asdict(self.config),
+        }
+
+    def write_weights(self, folder: Path) -> None:
+        write_arrays(folder / _WEIGHTS, {"generator": self.weights, "layout_encoder": self.layout_weights})
+
+    def neighbours(
+        self, layouts: Layout, rows: Int[np.ndarray, "batch k"]
+    ) -> Float[np.ndarray, "batch k width"]:
+        """The features of `layouts` at `rows`, and zeros for row -1."""
+        features = LayoutFeatures(layout_encoder(self.config, self.labels), self.layout_weights)
+        found = features(layouts.take(rows.ravel())).reshape(*rows.shape, self.config.layout_width)
+        return found * (rows >= 0)[..., None]
+
+    def sample(self, inputs: Inputs, rules: Rules, keys: Array, sampling: Sampling) -> Samples:
+        """Compiled once for each shape of `keys`, which is [canvases, candidates]."""
+        return jax.device_get(self.sampler(self.weights, inputs, rules, keys, sampling))
+
+    @cached_property
+    def sampler(self) -> jax.stages.Wrapped:
+        return jax.jit(make_generator(self.name, self.config, self.labels, Recipe()).sample)

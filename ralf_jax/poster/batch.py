@@ -1,0 +1,46 @@
+"""One brief on many photos, written to a folder."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from ralf_jax.errors import InputError
+from ralf_jax.poster.brief import Brief
+from ralf_jax.poster.design import FORMATS, file_names, to_files
+from ralf_jax.poster.designer import Designer, check_counts
+from ralf_jax.poster.outputs import OutputFolder, check_names
+from ralf_jax.poster.resolve import check_model
+from ralf_jax.poster.values import unknown
+
+
+class Batch:
+    """Faults that would fail every photo are refused before any work."""
+
+    def __init__(
+        self,
+        photos: Sequence[Path],
+        brief: Brief,
+        out: Path,
+        formats: Collection[str],
+        n: int,
+        candidates: int,
+        seed: int,
+    ) -> None:
+        for name in formats:
+            if name not in FORMATS:
+                raise InputError(f"format: {unknown('format', name, FORMATS)}")
+        check_counts(n, candidates, seed)
+        check_names(photos)
+        assets = [path for element in brief.elements for path in (element.image, element.font) if path]
+        self._folder = OutputFolder(out, [*photos, *assets, Path(brief.source)])
+        self._brief, self._formats, self._counts = brief, formats, (n, seed, candidates)
+
+    def check(self, designer: Designer) -> None:
+        check_model(self._brief, designer.model.labels, designer.model.config.slots)
+
+    def write(self, designer: Designer, photo: Path) -> list[str]:
+        """Returns the names of the files written."""
+        self._folder.check(photo.stem, file_names(photo.stem, self._counts[0], self._formats))
+        designs = designer.generate(photo, self._brief, *self._counts)
+        files = to_files(photo.name, photo.stem, designs, self._formats)
+        self._folder.write(photo.stem, files)
+        return list(files)
