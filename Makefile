@@ -1,12 +1,12 @@
-# make demo | test | lint | parity. Choose the interpreter with, for example, `make demo PYTHON=python3.12`.
+# make demo | test | lint | extras. Choose the interpreter with, for example, `make demo PYTHON=python3.12`.
 PYTHON ?= python3
 VENV ?= .venv
 PHOTO ?= examples/rocket.jpg
 BIN := $(VENV)/bin
-# PyTorch is only a reference to test against, so it stays out of the main environment.
-PARITY := $(VENV)-parity
+# PyTorch, for the parity tests, DreamSim and LPIPS, takes 6 GB, so it stays out of the main environment.
+EXTRAS := $(VENV)-extras
 
-.PHONY: demo test lint parity
+.PHONY: demo test lint extras
 
 demo: $(VENV)/.installed
 	$(BIN)/ralf generate $(PHOTO) --brief examples/brief.json --out out/demo
@@ -21,10 +21,11 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-parity: $(PARITY)/.installed
-	$(PARITY)/bin/python -m pytest tests/vision/test_parity.py
+extras: $(EXTRAS)/.installed
+	$(EXTRAS)/bin/python -c 'import dreamsim, lpips, transformers'  # or their tests would only skip
+	$(EXTRAS)/bin/python -m pytest tests/vision/test_*parity.py tests/vision/test_torch_embedders.py
 
-$(VENV)/pyvenv.cfg $(PARITY)/pyvenv.cfg:
+$(VENV)/pyvenv.cfg $(EXTRAS)/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13))' || \
 		{ echo "ralf-jax needs Python 3.11 to 3.13: name one, as in PYTHON=python3.12" >&2; exit 1; }
 	$(PYTHON) -m venv $(@D) || { rm -f $@; exit 1; }
@@ -37,7 +38,7 @@ $(VENV)/.installed-dev: setup.py | $(VENV)/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	@touch $@ $(VENV)/.installed
 
-$(PARITY)/.installed: setup.py | $(PARITY)/pyvenv.cfg
-	$(PARITY)/bin/python -m pip install --quiet torch==2.13.0
-	$(PARITY)/bin/python -m pip install --quiet --editable '.[parity]' pytest
+$(EXTRAS)/.installed: setup.py | $(EXTRAS)/pyvenv.cfg
+	$(EXTRAS)/bin/python -m pip install --quiet --no-compile torch==2.14.1 torchvision==0.29.1
+	$(EXTRAS)/bin/python -m pip install --quiet --editable '.[parity,dreamsim,lpips]' pytest
 	@touch $@

@@ -46,15 +46,17 @@ setup(
         "jax>=0.10.2",
         "jaxtyping>=0.3",
         "ml_collections>=1.1",
-        "numpy>=2.0",
+        "numpy>=2.2",
         "opencv-python-headless>=4.10",
         "optax>=0.2.9",
         "orbax-checkpoint>=0.12.13",
         "pi-heif>=1.4",
         "pillow>=12.0",
         "platformdirs>=4.0",
+        "pyarrow>=18",
         "pydantic>=2.10",
         "python-bidi>=0.6.12,<0.8",
+        "pyyaml>=6.0",
         "resvg-py>=0.5",
         "safetensors>=0.5",
         f"scann>=1.4.2; {HAS_SCANN}",
@@ -65,15 +67,20 @@ setup(
     ],
     extras_require={
         "dreamsim": ["dreamsim>=0.2.1"],
+        "lpips": ["lpips>=0.1.4"],
+        "onnx": ["onnxruntime>=1.20"],
         "parity": ["torch>=2.13", "transformers>=5.0"],
         "dev": [
             "import-linter>=2.18",
             "jsonschema>=4.18",
             "mypy>=2.5,<3",
+            "onnx>=1.17",  # the tests make small graphs with the pretrained ones' signatures
+            "onnxruntime>=1.20",
             "pillow-heif>=1.4",  # pi-heif only decodes, and the tests make their own HEIC files
             "pytest>=9",
             "ruff>=0.17.8,<0.18",
             "setuptools>=77",  # a test builds the wheel
+            "types-PyYAML",
         ],
     },
 )

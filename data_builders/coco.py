@@ -1,4 +1,7 @@
-"""Real posters with their boxes: a COCO file, or a folder with train.json, val.json and test.json."""
+"""Real posters with their boxes: a COCO file, or a folder with train.json, val.json and test.json.
+
+A file with no annotations at all is a split of bare canvases.
+"""
 
 import os
 from pathlib import Path
@@ -7,12 +10,14 @@ import numpy as np
 
 from ralf_jax.data.builder import PosterBuilder
 from ralf_jax.data.plan import Options, Plan
-from ralf_jax.data.posters import Poster, plan_posters
+from ralf_jax.data.posters import plan_posters
 from ralf_jax.errors import InputError
 from ralf_jax.sources.coco import read_coco
 from ralf_jax.sources.photos import read_photo
+from ralf_jax.sources.poster import Poster
+from ralf_jax.sources.published import UNANNOTATED
 
-SPLITS = ("train", "val", "test")
+SPLITS = ("train", "val", "test", UNANNOTATED)
 
 
 class RalfCoco(PosterBuilder):
@@ -31,9 +36,14 @@ class RalfCoco(PosterBuilder):
                 raise InputError(
                     f"{source}: holds no train.json, val.json or test.json; name the COCO file itself"
                 )
-        return plan_posters(
-            {split: _posters(file) for split, file in files.items()}, list(files.values()), options
-        )
+        splits: dict[str, list[Poster]] = {}
+        for split, file in files.items():
+            posters = _posters(file)
+            annotated = any(poster.labels for poster in posters)
+            if annotated and split == UNANNOTATED:
+                raise InputError(f"{file}: annotations: should be empty, since its images are bare canvases")
+            splits.setdefault(split if annotated else UNANNOTATED, []).extend(posters)
+        return plan_posters(splits, list(files.values()), options)
 
 
 def _posters(file: Path) -> list[Poster]:

@@ -24,6 +24,10 @@ class RalfSynthetic(PosterBuilder):
     @classmethod
     def plan(cls, options: Options) -> Plan:
         """With no sources, the canvases are plain shapes on plain grounds."""
+        if options.saliency_maps or options.perception.reads_maps:
+            raise InputError(
+                "--saliency: generated posters are cropped and pasted, so no given map fits them"
+            )
         files = sorted({file for source in options.sources for file in find_photos(source)})
         if options.sources and not files:
             raise InputError(f"{options.sources[0]}: holds no photos")

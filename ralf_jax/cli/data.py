@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from ralf_jax.errors import InputError
 
@@ -16,13 +17,33 @@ def register(commands: argparse._SubParsersAction) -> None:
     library.set_defaults(run=_library)
 
     data = _build_parser(commands, "data", "make a data set to train on")
-    data.add_argument("builder", metavar="BUILDER", help="synthetic or coco")
+    data.add_argument("builder", metavar="BUILDER", help="synthetic, coco, canvases, pku or cgl")
+    paths: dict[str, Any] = {"type": Path, "nargs": "+", "action": "extend", "default": []}
     data.add_argument(
-        "--from", dest="sources", type=Path, nargs="+", action="extend", default=[], metavar="PATH"
+        "--from", dest="sources", metavar="PATH", help="the source; for pku and cgl, or its hub name", **paths
     )
     data.add_argument(
-        "--backbone", choices=("dinov2", "pixels"), default="dinov2", help="what looks at photos"
+        "--splits", type=Path, metavar="DIR", help="pku, cgl: RALF's split lists (default: download them)"
     )
+    data.add_argument(
+        "--backbone", choices=("dinov2", "pixels"), default="dinov2", help="what gives the patch features"
+    )
+    data.add_argument(
+        "--embedder",
+        metavar="NAME",
+        help="what retrieval searches by: dinov2, pixels, dreamsim, clip, lpips, saliency or random "
+        "(default: the backbone)",
+    )
+    data.add_argument(
+        "--saliency",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="SOURCE",
+        help="head, contrast, isnet, birefnet, given, or given:SOURCE to say what stands in on new photos; "
+        "several are combined by maximum (default: given if there are maps, or else the backbone's own)",
+    )
+    data.add_argument("--saliency-maps", metavar="DIR", help="given maps, matched by file stem", **paths)
     data.add_argument("--slots", type=int, default=10, help="the most elements in a layout (default: 10)")
     data.add_argument(
         "--decoys", type=int, default=0, help="boxes of other posters to erase too (default: 0)"
@@ -37,21 +58,36 @@ def _build_parser(commands: argparse._SubParsersAction, name: str, summary: str)
     actions = commands.add_parser(name, help=summary).add_subparsers(required=True, metavar="build")
     parser = actions.add_parser("build", help=summary)
     parser.add_argument("--out", required=True, type=Path, metavar="DIR")
-    parser.add_argument("--no-erase", action="store_true", help="the images are blank canvases already")
+    erasing = parser.add_mutually_exclusive_group()
+    erasing.add_argument("--no-erase", action="store_true", help="the images are blank canvases already")
+    erasing.add_argument(
+        "--eraser", choices=("opencv", "lama"), help="default: the source's own erased images, or else opencv"
+    )
     return parser
 
 
 def _data(args: argparse.Namespace) -> None:
     from ralf_jax.data.builder import find_builder
     from ralf_jax.data.plan import Options
-    from ralf_jax.vision.perception import BACKBONES
+    from ralf_jax.vision.perception import Perception
 
     least = {"slots": 1, "canvases": 1, "layouts": 1, "decoys": 0, "seed": 0}
     for name in least:
         if getattr(args, name) < least[name]:
             raise InputError(f"--{name}: must be at least {least[name]}")
     numbers = {name: getattr(args, name) for name in least}
-    options = Options(tuple(args.sources), BACKBONES[args.backbone], erase=not args.no_erase, **numbers)
+    if args.decoys and args.no_erase:
+        raise InputError("--decoys: are erased, so they do not go with --no-erase")
+    options = Options(
+        tuple(args.sources),
+        Perception.choose(args.backbone, args.embedder, args.saliency),
+        erase=not args.no_erase,
+        eraser=args.eraser,
+        splits=args.splits,
+        saliency_maps=tuple(args.saliency_maps),
+        prefer_maps=not args.saliency,
+        **numbers,
+    )
     manifest = find_builder(args.builder).build(options, args.out)
     _report(args.out, manifest["splits"], manifest["dropped"])
 
@@ -65,8 +101,8 @@ def _library(args: argparse.Namespace) -> None:
     from ralf_jax.vision.perception import Perception
 
     model = args.model or STARTER
-    perception = Perception.of(read_manifest(model, "model"), model)
-    options = Options((args.source,), perception, LIBRARY_SLOTS, erase=not args.no_erase)
+    perception = Perception.of(read_manifest(model, "model"), model).predicted()
+    options = Options((args.source,), perception, LIBRARY_SLOTS, erase=not args.no_erase, eraser=args.eraser)
     plan = find_builder("coco").plan(options)
     _report(args.out, {"layouts": len(build_library(plan, options, args.out))}, plan.dropped)
 

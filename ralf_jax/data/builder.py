@@ -28,7 +28,7 @@ tfds.core.utils.gcs_utils._is_gcs_disabled = True  # or each builder asks a publ
 
 
 # A GeneratorBasedBuilder needs TensorFlow once a split passes a gigabyte.
-class PosterBuilder(tfds.core.ShardBasedBuilder, skip_registration=True):
+class PosterBuilder(tfds.core.ShardBasedBuilder, skip_registration=True):  # type: ignore[call-arg]
     """A source of posters. A subclass supplies `plan`."""
 
     VERSION = tfds.core.Version("1.0.0")
@@ -52,7 +52,8 @@ class PosterBuilder(tfds.core.ShardBasedBuilder, skip_registration=True):
             "fingerprint": fingerprint((cls.name, options), plan.files),
             "labels": plan.labels,
             "slots": options.slots,
-            **asdict(options.perception),
+            **asdict(plan.perception or options.perception),
+            **plan.notes,
             "splits": {split: len(jobs) for split, jobs in plan.jobs.items() if jobs},
             "dropped": dict(plan.dropped),
         }

@@ -29,6 +29,7 @@ class Split:
         self.manifest = read_manifest(folder, "dataset")
         if name not in self.manifest["splits"]:
             raise InputError(f"{folder}: has no {name!r} split, only {', '.join(self.manifest['splits'])}")
+        self.name = name
         self.labels: tuple[str, ...] = tuple(self.manifest["labels"])
         self.perception = Perception.of(self.manifest, folder)
         undecoded = {field: tfds.decode.SkipDecoding() for field in ("canvas", "saliency")}

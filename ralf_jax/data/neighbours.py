@@ -1,10 +1,13 @@
 """Which layouts a training sample is shown as its neighbours."""
 
+from pathlib import Path
+
 import numpy as np
 from jaxtyping import Int
 
 from ralf_jax.data.dataset import Split
 from ralf_jax.data.records import NO_STYLE
+from ralf_jax.retrieval.published import published_neighbours
 
 
 class Neighbours:
@@ -13,9 +16,15 @@ class Neighbours:
     The second teaches a model to follow whichever library it is given. Neither returns a sample's own group.
     """
 
-    def __init__(self, split: Split, k: int, own_style: float = 0.0, short_lists: float = 0.0) -> None:
+    def __init__(
+        self, split: Split, k: int, own_style: float = 0.0, short_lists: float = 0.0, lists: str = ""
+    ) -> None:
+        """`lists` is a folder of published neighbour lists, to read in place of searching."""
         self._split, self._k, self._own_style, self._short_lists = split, k, own_style, short_lists
-        found = split.library().search(split.keys, k, without=split.groups)
+        if lists and k:
+            found = published_neighbours(Path(lists), split.name, split.ids, split.library(), k)
+        else:
+            found = split.library().search(split.keys, k, without=split.groups)
         self._nearest = np.append(np.flatnonzero(split.counts), -1)[found]
         self._groups = np.unique(split.groups, return_inverse=True)[1][split.owners]
         self._by_style = np.argsort(split.styles, kind="stable")

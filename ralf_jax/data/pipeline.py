@@ -26,6 +26,7 @@ class DataConfig:
     paper_order: bool = False  # see `pose`
     own_style: float = 0.0  # the share of generated posters whose neighbours are of their own style
     short_lists: float = 0.0  # the share of samples with fewer than K neighbours
+    neighbour_lists: str = ""  # a folder of the published YAML lists, to use in place of a search
     buckets: tuple[int, ...] = ()  # short layouts are batched together, and padded only to these slot counts
     workers: int = 0  # input processes; with 0, a thread
 
@@ -41,7 +42,9 @@ class Samples:
             raise InputError(f"config: data.tasks: give weights, not all zero, to any of {', '.join(TASKS)}")
         self._split, self._features, self._data, self._model = split, features, data, model
         self._tasks, self._shares = list(data.tasks), weights.cumsum() / weights.sum()
-        self._neighbours = Neighbours(split, model.neighbours, data.own_style, data.short_lists)
+        self._neighbours = Neighbours(
+            split, model.neighbours, data.own_style, data.short_lists, data.neighbour_lists
+        )
 
     def __call__(self, row: int, rng: np.random.Generator, slots: int) -> Batch:
         split, record = self._split, self._split.owners[row]

@@ -34,6 +34,10 @@ class Options:
     decoys: int = 0
     canvases: int = 2000
     layouts: int = 48
+    eraser: str | None = None  # by default a source's own erased images are used, or else OpenCV
+    splits: Path | None = None  # a folder of RALF's split lists; by default they are downloaded
+    saliency_maps: tuple[Path, ...] = ()  # folders of given maps, in place of any that the source has
+    prefer_maps: bool = True  # given maps, if there are any, replace the backbone's own saliency
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,8 @@ class Plan:
     jobs: Mapping[str, Sequence[Job]]  # for each split
     files: Sequence[Path]  # all that the jobs read
     dropped: Counter[str] = field(default_factory=Counter)  # by cause
+    perception: Perception | None = None  # where the source's maps make it differ from the options'
+    notes: Mapping[str, object] = field(default_factory=dict)  # for the manifest
 
 
 class Progress:
@@ -101,7 +107,7 @@ def fingerprint(settings: object, files: Sequence[Path]) -> str:
 def _run(job: Job, file: Path) -> Path:
     if not file.exists():
         arrays = {name: _pack(value) for name, value in to_example(job()).items()}
-        np.savez(file.with_suffix(".part.npz"), **arrays)
+        np.savez(file.with_suffix(".part.npz"), allow_pickle=False, **arrays)
         file.with_suffix(".part.npz").replace(file)
     return file
 

@@ -2,81 +2,153 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from jaxtyping import Float
+from PIL import Image
 
 from ralf_jax.data.plan import Job, Options, Plan
 from ralf_jax.data.records import Record
 from ralf_jax.errors import InputError
 from ralf_jax.layout.boxes import area, from_edges
 from ralf_jax.layout.layouts import Layout
-from ralf_jax.sources.photos import read_photo
-from ralf_jax.vision.erasing import erase
+from ralf_jax.sources.pictures import find_maps, read_map, read_picture
+from ralf_jax.sources.poster import Poster
+from ralf_jax.sources.published import UNANNOTATED
+from ralf_jax.vision.erasing import ERASERS, erase
+from ralf_jax.vision.perception import BACKBONES, GIVEN_MAPS, Perception
 
 MIN_AREA = 0.001
 
 
-@dataclass(frozen=True)
-class Poster:
-    id: str
-    image: Path
-    size: tuple[int, int]  # as its annotations have it
-    labels: Sequence[str]
-    edges: Float[np.ndarray, "n 4"]  # fractions
-
-
-def plan_posters(splits: Mapping[str, Sequence[Poster]], files: Sequence[Path], options: Options) -> Plan:
-    """`files` are the annotation files."""
+def plan_posters(
+    splits: Mapping[str, Sequence[Poster]],
+    files: Sequence[Path],
+    options: Options,
+    labels: tuple[str, ...] = (),
+) -> Plan:
+    """`files` are the annotation files. `labels` are by default those in use."""
     dropped: Counter[str] = Counter()
-    kept: dict[str, list[Poster]] = {split: [] for split in splits}
-    labels: set[str] = set()
-    for split, posters in splits.items():
-        for poster in posters:
-            poster = replace(poster, edges=poster.edges.clip(0, 1))
-            large = area(poster.edges) > MIN_AREA
-            dropped["elements too small"] += int((~large).sum())
-            if not large.any():
-                dropped["posters with no element"] += 1
-            elif large.sum() > options.slots:
-                dropped[f"posters with more than {options.slots} elements"] += 1
-            else:
-                kept[split].append(poster)
-                labels.update(name for name, is_large in zip(poster.labels, large, strict=True) if is_large)
-    if not labels:
+    kept = [
+        (split, replace(poster, edges=poster.edges.clip(0, 1)))
+        for split, posters in splits.items()
+        for poster in posters
+        if split == UNANNOTATED or usable(poster, options.slots, dropped)
+    ]
+    if not kept:
         causes = ", ".join(f"{count} {cause}" for cause, count in (+dropped).items())
         raise InputError(f"{files[0]}: has no usable poster ({causes})")
+    eraser = _eraser([poster for split, poster in kept if split != UNANNOTATED], options)
+    posters = _with_maps([poster for _, poster in kept], options.saliency_maps)
+    perception = _perception(posters, options)
+    labels = labels or tuple(sorted({p.labels[index] for p in posters for index in _important(p)}))
 
-    names, rng = tuple(sorted(labels)), np.random.default_rng(options.seed)
+    rng, decoys = np.random.default_rng(options.seed), options.decoys if eraser in ERASERS else 0
     jobs: dict[str, list[Job]] = {split: [] for split in splits}
-    for split, posters in kept.items():
-        for poster in posters:
-            others = (posters[row].edges for row in rng.integers(len(posters), size=options.decoys))
-            decoys = np.reshape([rng.choice(edges) for edges in others], (-1, 4))
-            jobs[split].append(partial(_record, poster, names, decoys, options))
-    return Plan(names, jobs, [*files, *(p.image for posters in kept.values() for p in posters)], +dropped)
+    for split in splits:
+        members = [poster for poster, (owner, _) in zip(posters, kept, strict=True) if owner == split]
+        for poster in members:
+            if split == UNANNOTATED:
+                jobs[split].append(partial(_canvas, poster, perception))
+                continue
+            others = (members[row].edges for row in rng.integers(len(members), size=decoys))
+            boxes = np.vstack([poster.edges, *(rng.choice(edges) for edges in others)])
+            jobs[split].append(partial(_record, poster, labels, boxes, eraser, perception))
+    pictures = [each for p in posters for each in (p.image, p.erased, *p.maps) if isinstance(each, Path)]
+    return Plan(labels, jobs, [*files, *pictures], +dropped, perception, {"eraser": eraser, "decoys": decoys})
+
+
+def usable(poster: Poster, slots: int, dropped: Counter[str]) -> bool:
+    """Counts in `dropped` what the filters take out."""
+    count = len(_important(poster))
+    dropped["elements too small"] += len(poster.labels) - count
+    if not count:
+        dropped["posters with no element"] += 1
+    elif count > slots:
+        dropped[f"posters with more than {slots} elements"] += 1
+    return 0 < count <= slots
+
+
+def _important(poster: Poster) -> list[int]:
+    """The elements that are large enough to keep, largest first."""
+    areas = area(poster.edges.clip(0, 1))
+    return [index for index in np.argsort(-areas, kind="stable") if areas[index] > MIN_AREA]
+
+
+def _eraser(posters: Sequence[Poster], options: Options) -> str:
+    """One way for the whole data set: an eraser's name, "given" for the source's own erasing, or "none"."""
+    # Decoys must look like the other patches, so with them the source's erasing is done again.
+    as_given = not (options.erase and (options.eraser or options.decoys))
+    if posters and as_given and any(poster.erased for poster in posters):
+        if lacking := next((poster for poster in posters if not poster.erased), None):
+            raise InputError(f"{lacking.image}: has no inpainted copy, as the others do; choose an --eraser")
+        return "given"
+    if lacking := next((poster for poster in posters if not poster.image), None):
+        raise InputError(f"{lacking.erased}: its original is missing, and --eraser and --decoys need it")
+    return (options.eraser or "opencv") if options.erase and posters else "none"
+
+
+def _with_maps(posters: list[Poster], folders: Sequence[Path]) -> list[Poster]:
+    if not folders:
+        return posters
+    # An id is an image's path, or a bare stem that may hold dots of its own.
+    names = [
+        p.id if isinstance(p.image, Path) and p.id.endswith(p.image.name) else f"{p.id}.png" for p in posters
+    ]
+    found = zip(*(find_maps(folder, names) for folder in folders), strict=True)
+    return [replace(poster, maps=maps) for poster, maps in zip(posters, found, strict=True)]
+
+
+def _perception(posters: Sequence[Poster], options: Options) -> Perception:
+    perception, most = options.perception, max(len(poster.maps) for poster in posters)
+    if most and options.prefer_maps and perception.saliency in (own.saliency for own in BACKBONES.values()):
+        perception = replace(perception, saliency=GIVEN_MAPS)
+    if options.saliency_maps and not perception.reads_maps:
+        raise InputError("--saliency-maps: would not be read; add given to --saliency")
+    if perception.reads_maps and not most:
+        raise InputError("--saliency given: the source has no saliency maps; name them with --saliency-maps")
+    if perception.reads_maps and (lacking := next((p for p in posters if len(p.maps) < most), None)):
+        raise InputError(
+            f"{lacking.image or lacking.erased}: has {len(lacking.maps)} of the {most} saliency maps that "
+            "others have; add its own, or choose another --saliency"
+        )
+    return perception
+
+
+def _canvas(poster: Poster, perception: Perception) -> Record:
+    assert poster.image
+    photo = read_picture(poster.image)
+    percept = perception(photo.image, photo.mask, _maps(poster, perception))
+    return Record(poster.id, f"{UNANNOTATED}/{poster.id}", photo.image.size, percept, [])
 
 
 def _record(
-    poster: Poster, labels: Sequence[str], decoys: Float[np.ndarray, "n 4"], options: Options
+    poster: Poster,
+    labels: Sequence[str],
+    boxes: Float[np.ndarray, "n 4"],
+    eraser: str,
+    perception: Perception,
 ) -> Record:
-    photo = read_photo(poster.image)
+    """`boxes` are all that is erased: decoys, and elements too small to keep as well."""
+    picture = poster.erased if eraser == "given" else poster.image
+    assert picture and poster.size
+    photo = read_picture(picture)
     image, (width, height) = photo.image, poster.size
     if abs(np.log(image.width / image.height * height / width)) > 0.05:
         raise InputError(
-            f"{poster.image}: size: it is {image.width}x{image.height} when upright, "
+            f"{picture}: size: it is {image.width}x{image.height} when upright, "
             f"but its boxes are for {width}x{height}"
         )
-    if options.erase:  # elements too small to keep are erased too
-        percept = options.perception(erase(image, np.concatenate([poster.edges, decoys])))
-    else:
-        percept = options.perception(image, photo.mask)
-    areas = area(poster.edges)
-    order = [index for index in np.argsort(-areas, kind="stable") if areas[index] > MIN_AREA]  # by importance
+    canvas, mask = (erase(image, boxes, eraser), None) if eraser in ERASERS else (image, photo.mask)
+    percept, order = perception(canvas, mask, _maps(poster, perception)), _important(poster)
     layout = Layout.of(
         [labels.index(poster.labels[index]) for index in order], from_edges(poster.edges[order])
     )
     return Record(poster.id, poster.id, image.size, percept, [layout])
+
+
+def _maps(poster: Poster, perception: Perception) -> list[Image.Image]:
+    return [read_map(each) for each in poster.maps] if perception.reads_maps else []

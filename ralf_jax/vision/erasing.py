@@ -2,8 +2,10 @@
 
 import cv2
 import numpy as np
-from jaxtyping import Bool, Float
+from jaxtyping import Bool, Float, UInt8
 from PIL import Image
+
+from ralf_jax.vision.graphs import lama
 
 # The paper grows each box by 16 pixels on a 513 x 750 poster.
 DILATION = 16 / np.sqrt(513 * 750)
@@ -21,8 +23,14 @@ def erasing_mask(size: tuple[int, int], edges: Float[np.ndarray, "n 4"]) -> Bool
     return mask
 
 
-def erase(image: Image.Image, edges: Float[np.ndarray, "n 4"]) -> Image.Image:
+def erase(image: Image.Image, edges: Float[np.ndarray, "n 4"], eraser: str = "opencv") -> Image.Image:
     """A large poster comes back smaller: no model reads it at more than 350 pixels, and filling is slow."""
     image = image.reduce(max(1, int(np.sqrt(image.width * image.height / _WORKING_AREA))))
-    mask = erasing_mask(image.size, edges).astype(np.uint8)
-    return Image.fromarray(cv2.inpaint(np.asarray(image), mask, 3, cv2.INPAINT_TELEA))
+    return Image.fromarray(ERASERS[eraser](image, erasing_mask(image.size, edges)))
+
+
+def _telea(image: Image.Image, mask: Bool[np.ndarray, "h w"]) -> UInt8[np.ndarray, "h w 3"]:
+    return cv2.inpaint(np.asarray(image), mask.astype(np.uint8), 3, cv2.INPAINT_TELEA)
+
+
+ERASERS = {"opencv": _telea, "lama": lama}

@@ -14,18 +14,23 @@ WEIGHTS = "model.safetensors"
 
 
 def load_tensors(repo_id: str) -> dict[str, np.ndarray]:
-    """Reads a repository's weights. Once they are cached, the network is not touched."""
-    path = try_to_load_from_cache(repo_id, WEIGHTS)
-    if not isinstance(path, str):
-        try:
-            path = hf_hub_download(repo_id, WEIGHTS)
-        except Exception as error:  # the client raises its transport's errors as well as its own
-            raise InputError(
-                f"{repo_id}: cannot download {WEIGHTS} ({type(error).__name__}). On a machine that is "
-                f"online, run `hf download {repo_id} {WEIGHTS}` and copy its Hugging Face cache here "
-                "(~/.cache/huggingface, or the folder that HF_HOME names)"
-            ) from error
-    return load_file(path)
+    return load_file(fetch(repo_id, WEIGHTS))
+
+
+def fetch(repo_id: str, name: str, revision: str | None = None) -> str:
+    """The path of a repository's file. Once it is cached, the network is not touched."""
+    path = try_to_load_from_cache(repo_id, name, revision=revision)
+    if isinstance(path, str):
+        return path
+    try:
+        return hf_hub_download(repo_id, name, revision=revision)
+    except Exception as error:  # the client raises its transport's errors as well as its own
+        command = f"hf download {repo_id} {name}" + (f" --revision {revision}" if revision else "")
+        raise InputError(
+            f"{repo_id}: cannot download {name} ({type(error).__name__}). On a machine that is "
+            f"online, run `{command}` and copy its Hugging Face cache here "
+            "(~/.cache/huggingface, or the folder that HF_HOME names)"
+        ) from error
 
 
 def fill(template: Mapping[str, Any], tensors: Mapping[str, np.ndarray]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
-"""Everything that the models take from a photo, out of one backbone pass."""
+"""Everything that the models take from a photo, by default out of one backbone pass."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,12 +14,15 @@ from PIL import Image
 from safetensors.numpy import load_file
 
 from ralf_jax.errors import InputError
-from ralf_jax.vision import vit
+from ralf_jax.vision import graphs, vit
+from ralf_jax.vision.embedders import EMBEDDERS, unit
 from ralf_jax.vision.saliency import MAP_SIDE, Patches, clutter_map, saliency_map
 
 HEADS_FILE = Path(__file__).with_name("dinov2_heads.safetensors")
 CANVAS_SIZE = 240, 350  # the paper's width and height; the aspect ratio is kept beside it
 PATCH_GRID, PATCH_CHANNELS, MAP_GRID = 8, 16, 32
+GIVEN = "given:"
+GIVEN_MAPS = GIVEN + "isnet"  # ISNet made one of the two maps in the paper's data
 
 
 class Percept(NamedTuple):
@@ -27,12 +30,16 @@ class Percept(NamedTuple):
     saliency: UInt8[np.ndarray, "350 240"]
     clutter: Float[np.ndarray, "32 32"]
     patches: Float[np.ndarray, "8 8 16"]
-    key: Float[np.ndarray, " key"]  # unit length, for retrieval
+    key: Float[np.ndarray, " key"]  # for retrieval, by inner product
 
 
 @dataclass(frozen=True)
 class Perception:
-    """What looks at a photo. Models, libraries and data sets record it, and must agree on it."""
+    """What looks at a photo. Models, libraries and data sets record it, and must agree on it.
+
+    `saliency` is one source, or several joined by "+", whose maximum is taken. "given:isnet" is the maps
+    that came with the data, and ISNet for a photo that has none.
+    """
 
     features: str = "dinov2-small"
     embedder: str = "dinov2-small"
@@ -40,26 +47,69 @@ class Perception:
 
     @classmethod
     def of(cls, manifest: Mapping[str, Any], folder: Path) -> "Perception":
-        found = cls(*(manifest.get(field.name, "") for field in fields(cls)))
-        if found not in BACKBONES.values():
+        """A missing extra is refused only when a photo is looked at: records hold all that training needs."""
+        found = cls(*(str(manifest.get(field.name, "")) for field in fields(cls)))
+        if not (
+            found.features in _PASSES
+            and found.embedder in (*_PASSES, *EMBEDDERS)
+            and set(found.predicted().saliency.split("+")) <= {*_HEADS, *_NETWORKS}
+        ):
             raise InputError(
                 f"{folder}: made with embedder {found.embedder!r} and saliency source {found.saliency!r}, "
                 "which this installation of ralf-jax does not have"
             )
         return found
 
-    def __call__(self, image: Image.Image, mask: Image.Image | None = None) -> Percept:
-        """`mask`, where the subject is known, stands in for the predicted saliency."""
-        square = squash(image, (vit.SIDE, vit.SIDE))
-        key, patches, saliency = (_dinov2 if self.features == "dinov2-small" else _pixels)(square)
-        subject = Image.fromarray((255 * saliency).round().astype(np.uint8)) if mask is None else mask
-        return Percept(
-            canvas=squash(image, CANVAS_SIZE),
-            saliency=squash(subject, CANVAS_SIZE),
-            clutter=clutter_map(square, MAP_GRID),
-            patches=patches.astype(np.float32),
-            key=(key / np.linalg.norm(key)).astype(np.float32),
-        )
+    @classmethod
+    def choose(
+        cls, backbone: str = "dinov2", embedder: str | None = None, saliency: Sequence[str] = ()
+    ) -> "Perception":
+        """From the command line's names. What is not named is the backbone's own."""
+        own = BACKBONES[backbone]
+        embedders = {name: each.embedder for name, each in BACKBONES.items()} | {n: n for n in EMBEDDERS}
+        if embedder is not None and embedder not in embedders:
+            raise InputError(f"--embedder: {embedder!r} is not one of {', '.join(embedders)}")
+        sources = {"head": "dinov2-head-1", "contrast": "border-contrast"} | {n: n for n in _NETWORKS}
+        sources |= {"given": GIVEN_MAPS} | {GIVEN + name: GIVEN + full for name, full in sources.items()}
+        if unknown := [name for name in saliency if name not in sources]:
+            raise InputError(f"--saliency: {unknown[0]!r} is not one of {', '.join(sources)}")
+        joined = "+".join(sorted({sources[name] for name in saliency}))
+        return cls(own.features, embedders[embedder or backbone], joined or own.saliency)
+
+    @property
+    def reads_maps(self) -> bool:
+        return GIVEN in self.saliency
+
+    def predicted(self) -> "Perception":
+        """What this does with a photo that comes with no map."""
+        return replace(self, saliency="+".join(sorted(set(self.saliency.replace(GIVEN, "").split("+")))))
+
+    def __call__(
+        self, image: Image.Image, mask: Image.Image | None = None, maps: Sequence[Image.Image] = ()
+    ) -> Percept:
+        """`mask`, where the subject is known, stands in for predicted saliency. `maps` are the given ones."""
+        square, canvas = squash(image, (vit.SIDE, vit.SIDE)), squash(image, CANVAS_SIZE)
+        look = cache(lambda backbone: _PASSES[backbone](square))
+
+        def predict(source: str) -> Image.Image:
+            values = look(_HEADS[source]).saliency if source in _HEADS else _NETWORKS[source](image)
+            return Image.fromarray((255 * values).round().astype(np.uint8))
+
+        sources, given = self.saliency.split("+"), maps if self.reads_maps else ()
+        needed = {name.removeprefix(GIVEN) for name in sources if not (given and name.startswith(GIVEN))}
+        saliency = _maximum([*given, *(predict(name) if mask is None else mask for name in sorted(needed))])
+        if self.embedder in EMBEDDERS:
+            key = EMBEDDERS[self.embedder](canvas, saliency)
+        else:
+            key = unit(look(self.embedder).key)
+        patches = look(self.features).patches.astype(np.float32)
+        return Percept(canvas, saliency, clutter_map(square, MAP_GRID), patches, key.astype(np.float32))
+
+
+class _Look(NamedTuple):
+    key: np.ndarray
+    patches: np.ndarray
+    saliency: np.ndarray
 
 
 # "pixels" needs no download.
@@ -68,6 +118,12 @@ BACKBONES = {"dinov2": Perception(), "pixels": Perception("thumbnail", "thumbnai
 
 def squash(image: Image.Image, size: tuple[int, int]) -> UInt8[np.ndarray, "h w ..."]:
     return np.asarray(image.resize(size, Image.Resampling.BICUBIC, reducing_gap=3))
+
+
+def _maximum(maps: Sequence[Image.Image]) -> UInt8[np.ndarray, "350 240"]:
+    """Taken before shrinking, as in the paper."""
+    size = max((each.size for each in maps), key=lambda size: size[0] * size[1])
+    return squash(Image.fromarray(np.max([squash(each, size) for each in maps], 0)), CANVAS_SIZE)
 
 
 def image_inputs(percept: Percept, encoder: str) -> dict[str, np.ndarray]:
@@ -99,18 +155,23 @@ def _forward(params: dict[str, Any], images: UInt8[np.ndarray, "1 224 224 3"]) -
     return vit.DinoV2().apply({"params": params}, images / 255)
 
 
-def _dinov2(square: UInt8[np.ndarray, "224 224 3"]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _dinov2(square: UInt8[np.ndarray, "224 224 3"]) -> _Look:
     tokens, heads = dinov2_tokens(square), _heads()
     patches = Patches(tokens)
     components = (patches.values - heads["mean"]) @ heads["components"]
     pooled = components.reshape(PATCH_GRID, 2, PATCH_GRID, 2, -1).mean((1, 3))
-    return np.asarray(tokens.summary[0]), pooled, saliency_map(patches, heads["saliency"], square)
+    return _Look(np.asarray(tokens.summary[0]), pooled, saliency_map(patches, heads["saliency"], square))
 
 
-def _pixels(square: UInt8[np.ndarray, "224 224 3"]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _pixels(square: UInt8[np.ndarray, "224 224 3"]) -> _Look:
     """A thumbnail as the key, and as saliency each pixel's distance from the border's colour."""
     small = cv2.resize(square, (MAP_SIDE, MAP_SIDE), interpolation=cv2.INTER_AREA) / 255
     border = np.median(np.concatenate([small[0], small[-1], small[:, 0], small[:, -1]]), 0)
     thumbnail = cv2.resize(small, (PATCH_GRID, PATCH_GRID), interpolation=cv2.INTER_AREA) - 0.5
     patches = np.pad(thumbnail, ((0, 0), (0, 0), (0, PATCH_CHANNELS - 3)))
-    return thumbnail.ravel(), patches, (4 * np.linalg.norm(small - border, axis=-1) - 0.4).clip(0, 1)
+    return _Look(thumbnail.ravel(), patches, (4 * np.linalg.norm(small - border, axis=-1) - 0.4).clip(0, 1))
+
+
+_PASSES = {"dinov2-small": _dinov2, "thumbnail": _pixels}
+_HEADS = {"dinov2-head-1": "dinov2-small", "border-contrast": "thumbnail"}  # saliency, and its pass
+_NETWORKS = {"isnet": graphs.isnet, "birefnet": graphs.birefnet}

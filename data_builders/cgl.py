@@ -1,0 +1,12 @@
+"""The CGL data set, in RALF's splits."""
+
+from ralf_jax.data.benchmark import plan_benchmark
+from ralf_jax.data.builder import PosterBuilder
+from ralf_jax.data.plan import Options, Plan
+from ralf_jax.sources.cgl import HUB_NAME, LABELS, read_cgl
+
+
+class RalfCgl(PosterBuilder):
+    @classmethod
+    def plan(cls, options: Options) -> Plan:
+        return plan_benchmark("cgl", HUB_NAME, read_cgl, LABELS, options)

@@ -1,0 +1,58 @@
+"""Pictures that are files or cells of a parquet file, and saliency maps matched to them by name."""
+
+import io
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+from typing import TypeAlias
+
+from PIL import Image
+
+from ralf_jax.errors import InputError
+from ralf_jax.sources.parquet import Cell
+from ralf_jax.sources.photos import Photo, find_photos, read_photo
+
+Picture: TypeAlias = Path | Cell
+
+
+def read_picture(picture: Picture) -> Photo:
+    if isinstance(picture, Path):
+        return read_photo(picture)
+    try:
+        image = Image.open(io.BytesIO(picture.read()))
+    except (OSError, Image.DecompressionBombError) as error:
+        raise InputError(f"{picture}: is not a readable image") from error
+    image.filename = str(picture)  # for messages
+    return read_photo(image)
+
+
+def read_map(picture: Picture) -> Image.Image:
+    """A grey map that is white on the subject. It may be stored as a cut-out, or as zeros and ones."""
+    photo = read_picture(picture)
+    grey = photo.mask or photo.image.convert("L")
+    return grey.point(lambda value: 255 * value) if grey.getextrema()[1] == 1 else grey
+
+
+def find_maps(folder: Path, names: Sequence[str]) -> list[Path]:
+    """The map for each image path in `names`: the one at the same path, or else the one with its stem.
+
+    Suffixes and letter case do not count.
+    """
+    maps: dict[str, list[Path]] = defaultdict(list)
+    for file in find_photos(folder):
+        maps[file.stem.casefold()].append(file)
+    owners: dict[Path, str] = {}
+    found = []
+    for name in names:
+        path = PurePosixPath(name.casefold())
+        files = maps[path.stem]
+        beside = [f for f in files if f.parent.relative_to(folder).as_posix().casefold() == str(path.parent)]
+        files = beside or files
+        if not files:
+            raise InputError(f"{folder}: has no saliency map named like {name}")
+        if len(files) > 1:
+            raise InputError(f"{folder}: both {files[0]} and {files[1]} could be the map of {name}")
+        if owners.setdefault(files[0], name) != name:
+            raise InputError(f"{files[0]}: could be the map of {name} or of {owners[files[0]]}")
+        found.append(files[0])
+    return found
