@@ -94,12 +94,15 @@ def _eraser(posters: Sequence[Poster], options: Options) -> str:
 def _with_maps(posters: list[Poster], folders: Sequence[Path]) -> list[Poster]:
     if not folders:
         return posters
-    # An id is an image's path, or a bare stem that may hold dots of its own.
-    names = [
-        p.id if isinstance(p.image, Path) and p.id.endswith(p.image.name) else f"{p.id}.png" for p in posters
-    ]
-    found = zip(*(find_maps(folder, names) for folder in folders), strict=True)
+    found = zip(*(find_maps(folder, list(map(_map_name, posters))) for folder in folders), strict=True)
     return [replace(poster, maps=maps) for poster, maps in zip(posters, found, strict=True)]
+
+
+def _map_name(poster: Poster) -> str:
+    """An id is an image's path, or a benchmark's stem, which a poster and a canvas may share."""
+    if isinstance(poster.image, Path) and poster.id.endswith(poster.image.name):
+        return poster.id
+    return f"{poster.id}.png" if poster.size else f"{UNANNOTATED}/{poster.id}.png"
 
 
 def _perception(posters: Sequence[Poster], options: Options) -> Perception:

@@ -30,8 +30,8 @@ class _Image(BaseModel):
     height: PositiveInt
 
     @property
-    def stem(self) -> str:
-        return PureWindowsPath(self.file_name).stem  # which splits at either slash
+    def path(self) -> PureWindowsPath:
+        return PureWindowsPath(self.file_name)  # which splits at either slash
 
 
 class _Element(BaseModel):
@@ -76,9 +76,9 @@ def _read_hub(shards: Sequence[Path]) -> Pool:
             elements = elements_of(row.get("annotations"))
             elements = [checked(_Element, each, f"{place}: annotations") for each in elements]
             if elements:
-                _add(pool, Poster(image.stem, picture, erased=erased, maps=maps), image, elements)
+                _add(pool, Poster(image.path.stem, picture, erased=erased, maps=maps), image, elements)
             else:
-                pool.canvases.append(Poster(image.stem, picture or erased, maps=maps))
+                pool.canvases.append(Poster(image.path.stem, picture or erased, maps=maps))
     return pool
 
 
@@ -90,20 +90,25 @@ def _read_raw(source: Path) -> Pool:
     # The pictures come in several archives, which people unpack in different ways.
     pictures: dict[str, Path] = {}
     for file in find_photos(source):
-        if pictures.setdefault(file.stem, file) != file:
-            raise InputError(f"{source}: {pictures[file.stem]} and {file} share a name; move one away")
+        if pictures.setdefault(file.name, file) != file:
+            raise InputError(f"{source}: {pictures[file.name]} and {file} share a name; move one away")
     for file in pool.files[: len(ANNOTATED)]:
         document, by_image = checked(_Posters, _parse(file), str(file)), defaultdict(list)
         for elements in document.annotations:
             for element in elements:
                 by_image[element.image_id].append(element)
         for image in document.images:
-            _add(pool, Poster(image.stem, pictures.get(image.stem)), image, by_image.pop(image.id, []))
+            _add(
+                pool,
+                Poster(image.path.stem, pictures.get(image.path.name)),
+                image,
+                by_image.pop(image.id, []),
+            )
         if by_image:
             raise InputError(f"{file}: annotations: image_id: no image has the id {next(iter(by_image))}")
     if BARE in documents:
         images = checked(_Canvases, _parse(documents[BARE]), str(documents[BARE])).images
-        pool.canvases += [Poster(image.stem, pictures.get(image.stem)) for image in images]
+        pool.canvases += [Poster(image.path.stem, pictures.get(image.path.name)) for image in images]
     return pool
 
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, Field
@@ -33,13 +33,23 @@ def _numbers(value: Any) -> Any:
 
 
 class _Element(BaseModel):
-    poster_path: Annotated[str, Field(min_length=1)]
-    cls_elem: Annotated[int, Field(ge=0, le=3)]
+    cls_elem: Annotated[float, Field(ge=0, le=3, multiple_of=1)]
     box_elem: Annotated[Box, BeforeValidator(_numbers)]  # left, top, right, bottom
 
+
+class _Owner(BaseModel):
+    poster_path: Annotated[str, Field(min_length=1)]
+
+
+class _Row(NamedTuple):
+    """An element that is not yet checked, since the posters that the paper skips are faulty."""
+
+    values: Any
+    place: str
+
     @property
-    def id(self) -> str:
-        return PureWindowsPath(self.poster_path).stem  # which splits at either slash
+    def poster(self) -> str:
+        return PureWindowsPath(checked(_Owner, *self).poster_path).stem  # which splits at either slash
 
 
 def read_pku(source: Path) -> Pool:
@@ -56,8 +66,8 @@ def _read_hub(shards: Sequence[Path]) -> Pool:
             if "saliency_map" in row:
                 pool.copy = f"hub, {PAPER_STYLE}"
             place = f"{file}: row {number}: annotations"
-            if elements := [checked(_Element, each, place) for each in elements_of(row.get("annotations"))]:
-                poster = Poster(elements[0].id, row.get("original_poster"), maps=maps)
+            if elements := [_Row(each, place) for each in elements_of(row.get("annotations"))]:
+                poster = Poster(elements[0].poster, row.get("original_poster"), maps=maps)
                 _add(pool, replace(poster, erased=row.get("inpainted_poster")), elements, _HUB_CLASSES)
             elif (
                 "canvas" in row
@@ -81,7 +91,7 @@ def _read_raw(source: Path) -> Pool:
         )
     pool, by_poster = Pool("raw", tables), defaultdict(list)
     for element in _read_table(tables[0]):
-        by_poster[element.id].append(element)
+        by_poster[element.poster].append(element)
     originals, erased, *maps = (
         _numbered(source / "train" / name) for name in ("original_poster", "inpainted_poster", *_RAW_MAPS)
     )
@@ -94,7 +104,7 @@ def _read_raw(source: Path) -> Pool:
     return pool
 
 
-def _read_table(file: Path) -> Iterator[_Element]:
+def _read_table(file: Path) -> Iterator[_Row]:
     lines = read_text(file).splitlines()
     start = next((row for row, line in enumerate(lines) if "poster_path" in line.lower()), None)
     if start is None:
@@ -105,7 +115,7 @@ def _read_table(file: Path) -> Iterator[_Element]:
         for row in rows:
             if any(cells := [cell.strip() for cell in row]):
                 values = dict(zip(header, cells, strict=False))
-                yield checked(_Element, values, f"{file}: line {start + rows.line_num}")
+                yield _Row(values, f"{file}: line {start + rows.line_num}")
     except csv.Error as error:
         raise InputError(f"{file}: line {start + rows.line_num}: {error}") from error
 
@@ -116,12 +126,14 @@ def _numbered(folder: Path) -> dict[str, Path]:
 
 
 def _add(
-    pool: Pool, poster: Poster, elements: Sequence[_Element], classes: Sequence[str | None] = _RAW_CLASSES
+    pool: Pool, poster: Poster, rows: Sequence[_Row], classes: Sequence[str | None] = _RAW_CLASSES
 ) -> None:
-    labels = [label for element in elements if (label := classes[element.cls_elem])]
     if poster.id in SKIPPED:
         pool.dropped["posters that the paper skips"] += 1
-    elif len(labels) < len(elements):
+        return
+    elements = [checked(_Element, *row) for row in rows]
+    labels = [label for element in elements if (label := classes[int(element.cls_elem)])]
+    if len(labels) < len(elements):
         pool.dropped["posters with an invalid label"] += 1
     else:
         edges = np.array([element.box_elem for element in elements]) / np.tile(SIZE, 2)
