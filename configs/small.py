@@ -29,7 +29,7 @@ def get_config() -> ConfigDict:
         model=SMALL,
         data=DataConfig(batch=64, tasks=TASKS, own_style=0.55, short_lists=0.2, buckets=(5, 7)),
         recipe=Recipe(
-            steps=10_000,
+            steps=5500,
             rate=3e-3,
             muon_rate=0.01,
             weight_decay=0.03,

@@ -17,7 +17,7 @@ from safetensors.numpy import load_file, save
 from ralf_jax.errors import InputError
 
 FORMAT_VERSION = 1
-KINDS = ("model", "library", "dataset", "run")
+KINDS = ("model", "library", "dataset", "run", "report")
 
 # The manifest's list of what we wrote, which tells our files from the user's.
 _WRITTEN = "written_files"
@@ -78,9 +78,10 @@ def read_manifest(path: Path, kind: str) -> dict[str, Any]:
 
 
 def write_arrays(file: Path, tree: dict[str, Any]) -> None:
-    """Nested dicts of arrays, as safetensors."""
-    flat = flatten_dict(tree, sep="/")
-    file.write_bytes(save({name: np.asarray(array, order="C") for name, array in flat.items()}))
+    """Nested dicts of arrays, as safetensors. The file appears whole or not at all."""
+    flat, draft = flatten_dict(tree, sep="/"), file.with_name(f".{file.name}.{secrets.token_hex(4)}")
+    draft.write_bytes(save({name: np.asarray(array, order="C") for name, array in flat.items()}))
+    draft.replace(file)
 
 
 def read_arrays(file: Path) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
+from ralf_jax.cli import hosts
 from ralf_jax.errors import InputError
 
 
@@ -27,6 +28,7 @@ def register(commands: argparse._SubParsersAction) -> None:
         default="json,png,svg",
         help="any of json,png,svg,jpg,saliency (default: json,png,svg)",
     )
+    hosts.add_arguments(parser)
     parser.set_defaults(run=_run)
 
 
@@ -46,13 +48,11 @@ def _run(args: argparse.Namespace) -> int:
     brief = load_brief(args.brief or args.elements)
     batch = Batch(args.photos, brief, args.out, args.format, args.n, args.candidates, args.seed)
     designer, status = Designer.load(args.model, args.library), 0
-    batch.check(designer)
-    for photo in tqdm(args.photos, unit="photo", leave=False, disable=None if args.photos[1:] else True):
-        try:
-            names = batch.write(designer, photo)
-            tqdm.write(f"{photo}: wrote {', '.join(names)} in {args.out}")
-        except InputError as error:
-            named = str(error).startswith(f"{photo}: ")
-            tqdm.write(f"ralf: {error}" if named else f"ralf: {photo}: {error}", file=sys.stderr)
+    for photo, result in tqdm(batch.run(designer), total=len(batch.photos), leave=False, disable=None):
+        if isinstance(result, InputError):
+            named = str(result).startswith(f"{photo}: ")
+            tqdm.write(f"ralf: {result}" if named else f"ralf: {photo}: {result}", file=sys.stderr)
             status = 2
+        else:
+            tqdm.write(f"{photo}: wrote {', '.join(result)} in {args.out}")
     return status

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from ralf_jax.cli import data, generate, training
+from ralf_jax.cli import data, evaluate, generate, hosts, training
 from ralf_jax.errors import InputError
 
 
@@ -17,7 +17,7 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     parser = _Parser(prog="ralf", description="Content-aware poster layout.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (generate, data, training):
+    for module in (generate, data, training, evaluate):
         module.register(commands)
     try:
         args, rest = parser.parse_known_args(argv)
@@ -25,6 +25,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             parser.error(f"unrecognized arguments: {' '.join(rest)}")
         args.overrides = rest
         _cache_compilations()
+        hosts.join(args)
         return args.run(args) or 0
     except InputError as error:
         print(f"ralf: {error}", file=sys.stderr)

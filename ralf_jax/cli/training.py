@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from ralf_jax.cli import hosts
 from ralf_jax.errors import InputError
 
 _PREFIX = "--config."
@@ -17,11 +18,15 @@ def register(commands: argparse._SubParsersAction) -> None:
     train.add_argument(
         "--config", required=True, metavar="FILE_OR_NAME", help="tiny, small, paper, or a file"
     )
-    train.add_argument("--workdir", required=True, type=Path, metavar="DIR")
+    train.add_argument("--workdir", required=True, metavar="DIR", help="a folder, or a gs:// URL")
+    train.add_argument(
+        "--prepare-only", action="store_true", help="stop after the layout encoder and the library"
+    )
+    hosts.add_arguments(train)
     train.set_defaults(run=_train, overrides=[])
 
     export = commands.add_parser("export", help="write a run's latest checkpoint as a model folder")
-    export.add_argument("workdir", type=Path, metavar="WORKDIR")
+    export.add_argument("workdir", metavar="WORKDIR")
     export.add_argument("--out", required=True, type=Path, metavar="DIR")
     export.set_defaults(run=_export)
 
@@ -42,7 +47,9 @@ def _train(args: argparse.Namespace) -> int:
     from ralf_jax.training.loop import train
 
     config = load_config(args.config, _overrides(args.overrides))
-    step = train(config, args.workdir)
+    step = train(config, args.workdir, args.prepare_only)
+    if args.prepare_only:
+        return 0
     if step < config.recipe.steps:
         print(f"{args.workdir}: stopped and saved at step {step}; the same command resumes")
         return 1
@@ -51,6 +58,6 @@ def _train(args: argparse.Namespace) -> int:
 
 
 def _export(args: argparse.Namespace) -> None:
-    from ralf_jax.training.workdir import export
+    from ralf_jax.training.export import export
 
     print(f"{args.out}: the model at step {export(args.workdir, args.out)}")

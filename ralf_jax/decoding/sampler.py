@@ -15,7 +15,6 @@ from ralf_jax.layout.conditions import UNKNOWN
 from ralf_jax.layout.element import UNDERLAY
 from ralf_jax.layout.layouts import EMPTY, Layout
 from ralf_jax.layout.tokens import ATTRIBUTES, BINS, BOX_ORDER, from_bins
-from ralf_jax.models.inputs import Inputs
 from ralf_jax.models.layers import KeyValues
 from ralf_jax.models.ralf import Context, Ralf
 
@@ -50,19 +49,18 @@ class _Candidates(NamedTuple):
 _Carry = tuple[Int[Array, ""], _Candidates, list[KeyValues]]
 
 
-def sample(
+def decode(
     network: Ralf,
     weights: Any,
     labels: Sequence[str],
-    inputs: Inputs,
+    context: Context,
     rules: Rules,
     keys: Array,
     sampling: Sampling,
 ) -> Samples:
-    """`keys` is [canvases, candidates]. A canvas is encoded once, and its candidates share the result."""
+    """`keys` is [canvases, candidates]. A canvas's candidates all read its one `context`."""
     config, shape = network.config, keys.shape
     run: Callable[..., Any] = partial(network.apply, weights)
-    context = run(inputs, method=Ralf.encode)
     chooser = _Chooser(network, run, context, jax.tree.map(jnp.asarray, rules), labels, sampling)
     choose = [chooser.label, *(partial(chooser.field, field) for field in BOX_ORDER)]
 
@@ -91,7 +89,8 @@ def sample(
         valid=jnp.ones(shape, bool),
         ended=jnp.zeros(shape, bool),
     )
-    cache = jnp.zeros((keys.size, config.heads, ATTRIBUTES * config.slots, config.width // config.heads))
+    depth, dtype = config.width // config.heads, context.memory[0].keys.dtype
+    cache = jnp.zeros((keys.size, config.heads, ATTRIBUTES * config.slots, depth), dtype)
     start = jnp.int32(0), first, [KeyValues(cache, cache)] * config.decoder_layers
     (steps, last, _), _ = jax.lax.scan(element, start, ATTRIBUTES * jnp.arange(1, config.slots + 1))
     boxes = jnp.concatenate([last.draft.starts, last.draft.sizes], -1) * last.seen.present[..., None]

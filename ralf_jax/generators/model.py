@@ -1,12 +1,13 @@
 """A trained generator with all that it needs to run, and its folder."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 import jax
 import numpy as np
+from jax.sharding import NamedSharding, PartitionSpec
 from jaxtyping import Array, Float, Int
 
 from ralf_jax.decoding.rules import Rules
@@ -51,12 +52,13 @@ class Model:
     paper_order: bool  # it decodes from top to bottom, and was told neither importance nor lengths
     weights: Weights
     layout_weights: Weights  # empty without retrieval
+    _copies: dict[jax.sharding.Sharding, Weights] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def load(cls, folder: Path) -> "Model":
         manifest = read_manifest(folder, "model")
         perception = Perception.of(manifest, folder)
-        arrays = jax.device_put(read_arrays(folder / _WEIGHTS))
+        arrays = read_arrays(folder / _WEIGHTS)
         return cls(
             manifest["generator"],
             ModelConfig(**manifest["model"]),
@@ -91,7 +93,14 @@ class Model:
 
     def sample(self, inputs: Inputs, rules: Rules, keys: Array, sampling: Sampling) -> Samples:
         """Compiled once for each shape of `keys`, which is [canvases, candidates]."""
-        return jax.device_get(self.sampler(self.weights, inputs, rules, keys, sampling))
+        return jax.device_get(self.sampler(self._placed(keys.sharding), inputs, rules, keys, sampling))
+
+    def _placed(self, like: jax.sharding.Sharding) -> Weights:
+        """The weights on each device that a batch is on. They are copied there only once."""
+        whole = NamedSharding(like.mesh, PartitionSpec()) if isinstance(like, NamedSharding) else like
+        if whole not in self._copies:
+            self._copies[whole] = jax.device_put(self.weights, whole)
+        return self._copies[whole]
 
     @cached_property
     def sampler(self) -> jax.stages.Wrapped:

@@ -1,15 +1,17 @@
 """RALF as a generator. With no neighbours it is the Autoreg baseline."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import optax
+from flax.traverse_util import flatten_dict, unflatten_dict
 from jaxtyping import Array, Bool, Float
 
 from ralf_jax.decoding.rules import Rules
-from ralf_jax.decoding.sampler import Samples, Sampling, sample
+from ralf_jax.decoding.sampler import Samples, Sampling, decode
 from ralf_jax.generators.interface import Batch, Weights
 from ralf_jax.generators.recipe import Recipe, optimizer
 from ralf_jax.layout.conditions import UNKNOWN, Condition
@@ -17,6 +19,7 @@ from ralf_jax.layout.layouts import Layout
 from ralf_jax.layout.tokens import ATTRIBUTES, BINS, BOX_ORDER, Vocabulary
 from ralf_jax.models.config import ModelConfig
 from ralf_jax.models.inputs import Inputs
+from ralf_jax.models.precision import precision
 from ralf_jax.models.ralf import Ralf
 from ralf_jax.vision.resnet import pretrained_variables
 
@@ -33,6 +36,8 @@ class RalfGenerator:
 
     def init(self, key: Array, batch: Batch) -> State:
         variables = jax.jit(self.network.init)(key, *batch)
+        if self._recipe.torch_defaults:
+            variables["params"] = _as_torch_starts(variables["params"])
         if self.network.config.image == "resnet" and self._recipe.pretrained:
             for collection, values in pretrained_variables(4).items():
                 variables[collection]["image_encoder"]["pyramid"]["backbone"] = values
@@ -46,7 +51,8 @@ class RalfGenerator:
             return self.loss(logits, batch), changed
 
         params = state.variables["params"]
-        (loss, changed), gradients = jax.value_and_grad(objective, has_aux=True)(params)
+        with precision(self.network.config.precision):
+            (loss, changed), gradients = jax.value_and_grad(objective, has_aux=True)(params)
         updates, moments = self._optimizer.update(gradients, state.optimizer, params)
         variables = {**changed, "params": optax.apply_updates(params, updates)}
         return State(variables, moments), {"loss": loss, "gradient_norm": optax.tree.norm(gradients)}
@@ -57,7 +63,9 @@ class RalfGenerator:
     def sample(
         self, weights: Weights, inputs: Inputs, rules: Rules, keys: Array, sampling: Sampling
     ) -> Samples:
-        return sample(self.network, weights, self._labels, inputs, rules, keys, sampling)
+        with precision(self.network.config.precision):
+            context: Any = self.network.apply(weights, inputs, method=Ralf.encode)
+            return decode(self.network, weights, self._labels, context, rules, keys, sampling)
 
     def loss(self, logits: Float[Array, "batch n vocabulary"], batch: Batch) -> Float[Array, ""]:
         recipe, vocabulary, target = self._recipe, self.network.vocabulary, batch.target
@@ -72,6 +80,18 @@ class RalfGenerator:
             counted &= ~_given(batch.inputs.condition)[:, : tokens.shape[1]]
         losses = optax.softmax_cross_entropy(logits, optax.smooth_labels(wanted, recipe.label_smoothing))
         return (losses * counted).sum() / counted.sum().clip(1)
+
+
+def _as_torch_starts(params: Weights) -> Weights:
+    """A stock Transformer stack starts as copies of one layer, and a stock embedding with unit variance."""
+    flat = flatten_dict(params, sep="/")
+
+    def start(name: str) -> Array:
+        first = re.sub(r"(layers|transformer/Attention|transformer/FeedForward)_\d+", r"\1_0", name)
+        is_embedding = name.endswith("/embedding") and "/output/" not in name
+        return flat[first] * (50 if is_embedding else 1)
+
+    return unflatten_dict({name: start(name) for name in flat}, sep="/")
 
 
 def _spread(target: Layout, vocabulary: Vocabulary, sigma: float) -> Float[Array, "batch n vocabulary"]:

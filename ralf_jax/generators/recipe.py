@@ -20,6 +20,7 @@ class Recipe:
     label_smoothing: float = 0.1
     bin_smoothing: float = 0.0  # spreads a target over the bins around its exact value: sigma, in bins
     learn_given: bool = True  # tokens that the condition dictates count in the loss too
+    torch_defaults: bool = False  # the published Autoreg's start: unit embeddings, and identical layers
     pretrained: bool = True  # start the ResNet from its ImageNet weights
 
 

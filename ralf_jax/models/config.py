@@ -20,6 +20,7 @@ class ModelConfig:
     layout_width: int = 256
     layout_layers: int = 4
     cues: bool = False  # geometry that the decoder is given instead of having to learn; see cues.py
+    precision: str = "auto"  # of matrix products: "float32", "bfloat16", or the latter where it is fast
 
 
 SMALL = ModelConfig(
@@ -37,4 +38,5 @@ SMALL = ModelConfig(
     layout_width=64,
     layout_layers=2,
     cues=True,
+    precision="float32",
 )

@@ -1,7 +1,10 @@
 """One brief on many photos, written to a folder."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+import jax
 
 from ralf_jax.errors import InputError
 from ralf_jax.poster.brief import Brief
@@ -30,15 +33,29 @@ class Batch:
                 raise InputError(f"format: {unknown('format', name, FORMATS)}")
         check_counts(n, candidates, seed)
         check_names(photos)
+        self.photos = photos[jax.process_index() :: jax.process_count()]  # this host's share
         assets = [path for element in brief.elements for path in (element.image, element.font) if path]
         self._folder = OutputFolder(out, [*photos, *assets, Path(brief.source)])
         self._brief, self._formats, self._counts = brief, formats, (n, seed, candidates)
 
-    def check(self, designer: Designer) -> None:
+    def run(self, designer: Designer) -> Iterator[tuple[Path, list[str] | InputError]]:
+        """Each photo, with the names of its files or what was wrong with it. Each device takes one at a time."""
         check_model(self._brief, designer.model.labels, designer.model.config.slots)
+        devices = jax.local_devices()
 
-    def write(self, designer: Designer, photo: Path) -> list[str]:
-        """Returns the names of the files written."""
+        def attempt(photo: Path, device: jax.Device) -> list[str] | InputError:
+            try:
+                with jax.default_device(device):
+                    return self._write(designer, photo)
+            except InputError as error:
+                return error
+
+        with ThreadPoolExecutor(len(devices)) as pool:
+            for start in range(0, len(self.photos), len(devices)):
+                photos = self.photos[start : start + len(devices)]
+                yield from zip(photos, pool.map(attempt, photos, devices), strict=True)
+
+    def _write(self, designer: Designer, photo: Path) -> list[str]:
         self._folder.check(photo.stem, file_names(photo.stem, self._counts[0], self._formats))
         designs = designer.generate(photo, self._brief, *self._counts)
         files = to_files(photo.name, photo.stem, designs, self._formats)

@@ -21,6 +21,7 @@ from ralf_jax.models.config import ModelConfig
 _CHOICES = {
     "model.image": ("resnet", "patches"),
     "model.fusion": ("concat", "add"),
+    "model.precision": ("auto", "float32", "bfloat16"),
     "recipe.schedule": ("step", "linear"),
 }
 _POSITIVE = ("data.batch", "recipe.steps", "checkpoint_every", "log_every", "model.slots", "model.heads")
@@ -34,6 +35,7 @@ class RunConfig:
     data: DataConfig = field(default_factory=DataConfig)
     recipe: Recipe = field(default_factory=Recipe)
     pretraining: PretrainingConfig = field(default_factory=PretrainingConfig)
+    prepared: str = ""  # another run on the same data, whose layout encoder and library are taken over
     library_size: int = 0  # how many training records the exported library keeps; 0 for all
     checkpoint_every: int = 1000
     log_every: int = 50

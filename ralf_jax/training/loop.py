@@ -1,19 +1,22 @@
-"""Training: one jitted step over a data mesh. The same command again resumes from the last checkpoint."""
+"""Training: one jitted step over a data mesh. The same command again resumes from the last checkpoint.
+
+Host 0 alone uses the workdir, and hands the others what they need of it.
+"""
 
 import signal
+import tempfile
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 import grain
 import jax
 import numpy as np
-import orbax.checkpoint as ocp
+from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
-from tensorboardX import SummaryWriter
 from tqdm import tqdm
 
 from ralf_jax.data.pipeline import batches
@@ -22,74 +25,86 @@ from ralf_jax.generators.interface import Batch, Generator, State
 from ralf_jax.generators.model import make_generator
 from ralf_jax.training.config import RunConfig
 from ralf_jax.training.preparation import open_data, prepare_retrieval
+from ralf_jax.training.recorder import Recorder
+from ralf_jax.training.remote import local_copy, upload
 from ralf_jax.training.workdir import Workdir
 
 
-def train(config: RunConfig, workdir: Path) -> int:
+def train(config: RunConfig, workdir: str, prepare_only: bool = False) -> int:
     """Returns the step reached, which is short of the last if a signal stopped the run."""
-    run = Workdir(workdir)
     if config.data.batch % jax.device_count():
         raise InputError(f"config: data.batch: must be a multiple of the {jax.device_count()} devices")
-    with run.locked():
-        split, config = open_data(config, run)
+    with ExitStack() as stack:
+        run = None if jax.process_index() else Workdir(local_copy(workdir))
+        if run:
+            stack.enter_context(run.locked())
+        home = run.path if run else Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        split, config = open_data(config, home)
         generator = make_generator(config.generator, config.model, split.labels, config.recipe)
-        run.begin(config, split.manifest)
-        features = prepare_retrieval(config, run, split)
-        dataset = batches(split, features, config.data, config.model, config.seed)
-        with run.checkpoints() as manager, SummaryWriter(str(workdir / "tensorboard")) as writer:
-            return _steps(config, generator, dataset, manager, writer)
+        features, step = np.zeros((len(split.owners), config.model.layout_width), np.float32), 0
+        if run:
+            run.begin(config, split.manifest)
+            features, step = prepare_retrieval(config, run, split), run.checkpoints.latest
+            upload(workdir)
+        features, step = _from_host_0((features, step))
+        if prepare_only or step == config.recipe.steps:
+            return int(step)
+
+        hosts = jax.process_index(), jax.process_count()
+        dataset = batches(split, features, config.data, config.model, config.seed, *hosts)
+        state = generator.init(jax.random.key(config.seed), dataset[0])
+        if step:
+            state = _from_host_0(run.checkpoints.state(int(step), jax.device_get(state)) if run else state)
+        recorder = stack.enter_context(closing(Recorder(run, workdir, generator, int(step))))
+        return _steps(config, generator, state, int(step), dataset, recorder)
 
 
 def _steps(
     config: RunConfig,
     generator: Generator,
+    state: State,
+    step: int,
     dataset: grain.MapDataset[Batch],
-    manager: ocp.CheckpointManager,
-    writer: SummaryWriter,
+    recorder: Recorder,
 ) -> int:
     mesh = Mesh(np.array(jax.devices()), ("data",))
     whole, divided = NamedSharding(mesh, PartitionSpec()), NamedSharding(mesh, PartitionSpec("data"))
-    init_key, key = jax.random.split(jax.random.key(config.seed))
-    update = jax.jit(
-        lambda state, batch, step: generator.update(state, batch, jax.random.fold_in(key, step)),
-        in_shardings=(whole, divided, whole),
-        out_shardings=whole,
-        donate_argnums=0,
-    )
-    step, last = manager.latest_step() or 0, config.recipe.steps
-    if step == last:
-        return step
-    state = jax.device_put(generator.init(init_key, dataset[0]), whole)
-    if step:
-        state = manager.restore(step, args=ocp.args.Composite(state=ocp.args.StandardRestore(state)))["state"]
 
-    pending, since = [], time.monotonic()
+    def advance(state: State, batch: Batch, step: int) -> Any:
+        return generator.update(state, batch, jax.random.fold_in(jax.random.key(config.seed), step + 1))
+
+    update = jax.jit(advance, in_shardings=(whole, divided, whole), out_shardings=whole, donate_argnums=0)
+    state = jax.make_array_from_process_local_data(whole, jax.device_get(state))
+    pending, since, last = [], time.monotonic(), config.recipe.steps
     with (
         _stop_on_signal() as stop,
         closing(_prefetched(dataset[step:last], config.data.workers)) as stream,
-        tqdm(desc="training", total=last, initial=step, unit="step", mininterval=1) as bar,
+        tqdm(None, "training", last, initial=step, mininterval=1, disable=jax.process_index() > 0) as bar,
     ):
         for batch in stream:
-            batch = jax.make_array_from_process_local_data(divided, batch)
-            state, scalars = update(state, batch, step)
+            state, scalars = update(state, jax.make_array_from_process_local_data(divided, batch), step)
             pending.append(scalars)
             step += 1
             bar.update()
-            stopping = stop.is_set()
-            saving = stopping or step == last or step % config.checkpoint_every == 0
-            if saving or step % config.log_every == 0:
-                logged = jax.tree.map(lambda *values: float(np.mean(values)), *jax.device_get(pending))
-                _check_finite(logged, step, manager)
-                logged["samples_per_second"] = len(pending) * config.data.batch / (time.monotonic() - since)
-                for name, value in logged.items():
-                    writer.add_scalar(name, value, step)
-                bar.set_postfix(loss=f"{logged['loss']:.3f}", refresh=False)
-                pending, since = [], time.monotonic()
-            if saving:
-                _save(generator, state, step, manager)
+            saving = step == last or step % config.checkpoint_every == 0
+            # Hosts must stop at the same step, so they only confer when they log.
+            if not (saving or step % config.log_every == 0 or (stop.is_set() and jax.process_count() == 1)):
+                continue
+            stopping = multihost_utils.process_allgather(stop.is_set()).any()
+            logged = jax.tree.map(lambda *values: float(np.mean(values)), *jax.device_get(pending))
+            logged["samples_per_second"] = len(pending) * config.data.batch / (time.monotonic() - since)
+            recorder.log(step, logged)
+            bar.set_postfix(loss=f"{logged['loss']:.3f}", refresh=False)
+            if saving or stopping:
+                recorder.save(step, state)
             if stopping:
                 break
+            pending, since = [], time.monotonic()
     return step
+
+
+def _from_host_0(tree: Any) -> Any:
+    return multihost_utils.broadcast_one_to_all(tree) if jax.process_count() > 1 else tree
 
 
 def _prefetched(dataset: grain.MapDataset[Batch], workers: int) -> grain.DatasetIterator[Batch]:
@@ -97,23 +112,12 @@ def _prefetched(dataset: grain.MapDataset[Batch], workers: int) -> grain.Dataset
     return iter(stream.mp_prefetch(grain.MultiprocessingOptions(workers)) if workers else stream)
 
 
-def _save(generator: Generator, state: State, step: int, manager: ocp.CheckpointManager) -> None:
-    _check_finite(state, step, manager)
-    items = {"state": state, "weights": generator.weights(state)}
-    manager.save(step, args=ocp.args.Composite(**{k: ocp.args.StandardSave(v) for k, v in items.items()}))
-
-
-def _check_finite(tree: Any, step: int, manager: ocp.CheckpointManager) -> None:
-    if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(jax.device_get(tree))):
-        kept = f"; the checkpoint of step {manager.latest_step()} is kept" if manager.latest_step() else ""
-        raise InputError(f"config: recipe.rate: training diverged by step {step}{kept}; try a lower rate")
-
-
 @contextmanager
 def _stop_on_signal() -> Iterator[threading.Event]:
     """Ctrl-C and SIGTERM let the step finish and be saved."""
     stop = threading.Event()
-    wanted = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    on_main = threading.current_thread() is threading.main_thread()
+    wanted = (signal.SIGINT, signal.SIGTERM) if on_main else ()
     previous = {number: signal.signal(number, lambda *_: stop.set()) for number in wanted}
     try:
         yield stop

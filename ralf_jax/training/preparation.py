@@ -10,25 +10,28 @@ from ralf_jax.data.builder import find_builder
 from ralf_jax.data.dataset import Split
 from ralf_jax.data.plan import Options
 from ralf_jax.errors import InputError
-from ralf_jax.folders import read_arrays, write_arrays
+from ralf_jax.folders import read_arrays, read_manifest, write_arrays
 from ralf_jax.generators.layout_features import LayoutFeatures
 from ralf_jax.generators.model import layout_encoder
+from ralf_jax.retrieval.library import Library
 from ralf_jax.training.config import RunConfig
+from ralf_jax.training.remote import is_remote, local_copy
 from ralf_jax.training.workdir import Workdir
 from ralf_jax.vision.perception import BACKBONES
 
 PLAIN_SHAPES = "shapes"  # as `data.path`: a small data set that needs no files and no download
 
 
-def open_data(config: RunConfig, run: Workdir) -> tuple[Split, RunConfig]:
-    """The training split, and the config with that data set's absolute path."""
-    if not config.data.path:
+def open_data(config: RunConfig, home: Path) -> tuple[Split, RunConfig]:
+    """The training split, and the config with absolute paths. Plain shapes are made under `home`."""
+    data = config.data
+    if not data.path:
         raise InputError(
             "config: data.path: name a data set with --config.data.path=DIR; see ralf data build"
         )
-    folder = Path(config.data.path)
-    if config.data.path == PLAIN_SHAPES and not folder.exists():
-        folder = run.path / ".shapes"
+    folder = local_copy(data.path)
+    if data.path == PLAIN_SHAPES and not folder.exists():
+        folder = home / ".shapes"
         if not folder.exists():
             options = Options(
                 perception=BACKBONES["pixels"], slots=config.model.slots, canvases=50, layouts=8
@@ -42,18 +45,36 @@ def open_data(config: RunConfig, run: Workdir) -> tuple[Split, RunConfig]:
             f"{folder}: slots: it was built with {split.manifest['slots']}, "
             f"but the config's model.slots is {config.model.slots}"
         )
-    return split, replace(config, data=replace(config.data, path=str(folder.resolve())))
+    path = data.path if is_remote(data.path) else str(folder.resolve())
+    lists = data.neighbour_lists and str(Path(data.neighbour_lists).resolve())
+    return split, replace(config, data=replace(data, path=path, neighbour_lists=lists))
 
 
 def prepare_retrieval(config: RunConfig, run: Workdir, split: Split) -> Float[np.ndarray, "layouts width"]:
     """Writes the library and the layout encoder, and returns the features of each training layout."""
+    if config.prepared and not run.library.exists():
+        _take_over(Workdir(local_copy(config.prepared)), config, run, split)
     if not run.library.exists():
         split.library(np.flatnonzero(split.counts)[: config.library_size or None]).save(run.library)
     if not config.model.neighbours:
-        return np.zeros((0, config.model.layout_width), np.float32)
+        return np.zeros((len(split.owners), config.model.layout_width), np.float32)
     encoder = layout_encoder(config.model, split.labels)
     if not run.layout_encoder.exists():
         features = LayoutFeatures.pretrain(encoder, split.layouts, config.pretraining, config.seed)
-        write_arrays(run.layout_encoder.with_suffix(".part"), features.params)
-        run.layout_encoder.with_suffix(".part").replace(run.layout_encoder)
+        write_arrays(run.layout_encoder, features.params)
     return LayoutFeatures(encoder, read_arrays(run.layout_encoder))(split.layouts)
+
+
+def _take_over(other: Workdir, config: RunConfig, run: Workdir, split: Split) -> None:
+    def recipe(each: RunConfig) -> object:
+        return layout_encoder(each.model, split.labels), each.pretraining, each.library_size
+
+    if read_manifest(other.path, "run")["dataset"] != split.manifest or recipe(other.config) != recipe(
+        config
+    ):
+        raise InputError(
+            f"config: prepared: {other.path} has other data, or another layout encoder or library"
+        )
+    if config.model.neighbours:
+        write_arrays(run.layout_encoder, read_arrays(other.layout_encoder))
+    Library.load(other.library).save(run.library)

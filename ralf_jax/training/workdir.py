@@ -1,37 +1,31 @@
 """A run's folder: its settings, frozen layout encoder, library, checkpoints and TensorBoard events."""
 
 import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import jax
-import numpy as np
-import orbax.checkpoint as ocp
 from filelock import FileLock, Timeout
 from flax.traverse_util import flatten_dict
 
 from ralf_jax.errors import InputError
-from ralf_jax.folders import FORMAT_VERSION, read_arrays, read_manifest, write_folder
+from ralf_jax.folders import FORMAT_VERSION, read_arrays, read_manifest
 from ralf_jax.generators.model import LIBRARY, Model
-from ralf_jax.retrieval.library import Library
+from ralf_jax.training.checkpoints import Checkpoints
 from ralf_jax.training.config import RunConfig
 from ralf_jax.vision.perception import Perception
 
-os.environ.setdefault("NO_GCE_CHECK", "true")  # Orbax brings libraries that look for a cloud metadata server
-
 # These change nothing that is learned.
-_FREE = ("checkpoint_every", "log_every", "data.workers", "data.path")
+_FREE = ("checkpoint_every", "log_every", "data.workers", "data.path", "prepared")
 
 
 class Workdir:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.library, self.layout_encoder = path / LIBRARY, path / "layout_encoder.safetensors"
-        self._checkpoints = path.resolve() / "checkpoints"
+        self.checkpoints = Checkpoints(path / "checkpoints")
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -57,11 +51,11 @@ class Workdir:
         run = json.loads(json.dumps(run))
         if (self.path / "run.json").exists():
             earlier = read_manifest(self.path, "run")
-            old, new = (flatten_dict(each["config"], sep=".") for each in (earlier, run))
-            for name in sorted(new.keys() - _FREE):
-                if old.get(name) != new[name]:
+            old, new = (flatten_dict(asdict(each), sep=".") for each in (self.config, config))
+            for name in sorted((old.keys() | new.keys()) - set(_FREE)):
+                if old.get(name) != new.get(name):
                     raise InputError(
-                        f"{self.path}: {name}: this run began with {old.get(name)}, not {new[name]}; "
+                        f"{self.path}: {name}: this run began with {old.get(name)}, not {new.get(name)}; "
                         "choose another --workdir"
                     )
             if earlier["dataset"] != run["dataset"]:
@@ -75,42 +69,19 @@ class Workdir:
     def config(self) -> RunConfig:
         return RunConfig.of(read_manifest(self.path, "run")["config"])
 
-    def checkpoints(self) -> ocp.CheckpointManager:
-        """Each holds the generator's `state`, and its `weights`, which can be read without the generator."""
-        options = ocp.CheckpointManagerOptions(
-            max_to_keep=2, cleanup_tmp_directories=True, enable_async_checkpointing=False
-        )
-        return ocp.CheckpointManager(self._checkpoints, options=options)
-
     def model(self) -> tuple[Model, int]:
         """The model at the latest checkpoint, and that checkpoint's step. The run may still be going."""
         config, dataset = self.config, read_manifest(self.path, "run")["dataset"]
-        step = max((int(path.name) for path in self._checkpoints.glob("*") if path.name.isdigit()), default=0)
+        step = self.checkpoints.latest
         if not step:
             raise InputError(f"{self.path}: has no checkpoint yet")
-        saved, reader = self._checkpoints / str(step) / "weights", ocp.PyTreeCheckpointer()
-        on_host = jax.tree.map(
-            lambda _: ocp.RestoreArgs(np.ndarray), reader.metadata(saved).item_metadata.tree
-        )
-        weights = reader.restore(saved, restore_args=on_host)
         model = Model(
             config.generator,
             config.model,
             tuple(dataset["labels"]),
             Perception.of(dataset, self.path),
             config.data.paper_order,
-            weights,
+            self.checkpoints.weights(step),
             read_arrays(self.layout_encoder) if config.model.neighbours else {},
         )
         return model, step
-
-
-def export(workdir: Path, out: Path) -> int:
-    """Writes a self-contained model folder from the latest checkpoint, and returns that step."""
-    run = Workdir(workdir)
-    model, step = run.model()
-    with write_folder(out, "model", {**model.manifest, "step": step}) as draft:
-        model.write_weights(draft)
-        if model.config.neighbours:
-            Library.load(run.library).save(draft / LIBRARY)
-    return step

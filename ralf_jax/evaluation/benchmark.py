@@ -1,0 +1,187 @@
+"""Scores a model on a split, or a file of anyone's layouts, beside Real Data and Top-1 Retrieval."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from platformdirs import user_cache_path
+
+from ralf_jax.data.dataset import Split
+from ralf_jax.data.tasks import PAPER_TASKS
+from ralf_jax.errors import InputError
+from ralf_jax.evaluation.box_metrics import prepare
+from ralf_jax.evaluation.canvases import file_canvases, split_canvases
+from ralf_jax.evaluation.distribution import FidNetwork, FidRecipe, distribution_scores
+from ralf_jax.evaluation.report import Report, Row
+from ralf_jax.evaluation.sampling import conditions_for, sample_split
+from ralf_jax.evaluation.scoring import score
+from ralf_jax.evaluation.violations import violation_rate
+from ralf_jax.folders import read_manifest
+from ralf_jax.generators.model import Model
+from ralf_jax.layout.boxes import from_edges
+from ralf_jax.layout.layouts import Layout, stack
+from ralf_jax.retrieval.library import Library
+from ralf_jax.retrieval.published import published_neighbours
+from ralf_jax.sources.coco import read_coco
+
+REAL, TOP_1 = "Real Data", "Top-1 Retrieval"
+
+
+@dataclass(frozen=True)
+class Settings:
+    data: Path | None = None
+    split: str | None = None  # by default the first of test, val and unannotated that there is
+    task: str = "unconstrained"
+    seeds: int = 3
+    limit: int | None = None  # only the first records
+    shm: bool = True
+    saliency_maps: Path | None = None
+    neighbour_lists: Path | None = None
+    fid_network: Path | None = None
+    fid_recipe: FidRecipe = field(default_factory=FidRecipe)
+
+
+class _Reference:
+    """The true layouts of a split, and what compares others with them."""
+
+    def __init__(self, data: Path, settings: Settings) -> None:
+        self._data, self._settings = data, settings
+        self._splits = list(read_manifest(data, "dataset")["splits"])
+        held_out = [name for name in ("test", "val", "unannotated") if name in self._splits]
+        if not (settings.split or held_out):
+            raise InputError(
+                f"{data}: has no held-out split; to score what was trained on, give --split train"
+            )
+        self.name = settings.split or held_out[0]
+        self.split = Split(data, self.name)
+        self.count = min(len(self.split), settings.limit or len(self.split))
+        self.truth = None
+        if self.split.counts[: self.count].all():
+            self.truth = self.split.layouts.take(self.split.starts[: self.count])
+
+    @cached_property
+    def fid(self) -> FidNetwork | None:
+        """One network for a data set and a recipe, so that every model's FID is on the same scale."""
+        labels, recipe = len(self.split.labels), self._settings.fid_recipe
+        if self.truth is None or not (self._settings.fid_network or "train" in self._splits):
+            return None
+        if self._settings.fid_network:
+            return FidNetwork.load(self._settings.fid_network, labels)
+        layouts = Split(self._data, "train").layouts
+        digest = hashlib.sha256(
+            b"".join([recipe.key(labels), layouts.labels.tobytes(), layouts.boxes.tobytes()])
+        )
+        file = user_cache_path("ralf-jax") / "fid" / f"{digest.hexdigest()[:24]}.safetensors"
+        if not file.exists():
+            file.parent.mkdir(parents=True, exist_ok=True)
+            FidNetwork.train(layouts, labels, recipe).save(file)
+        return FidNetwork.load(file, labels)
+
+    def likeness(self, layouts: Layout, labels: Sequence[str]) -> dict[str, float]:
+        if self.fid is None or self.truth is None:
+            return {}
+        own = prepare(layouts.relabelled(labels, self.split.labels))
+        return distribution_scores(self.fid.features(prepare(self.truth)), self.fid.features(own))
+
+    def own_likeness(self) -> dict[str, float]:
+        """For the Real Data row, as many layouts of another split stand in for generated ones."""
+        names = [name for name in ("val", "train") if name in self._splits and name != self.name]
+        if not names:
+            return {}
+        return self.likeness(
+            Split(self._data, names[0]).library().layouts.take(slice(self.count)), self.split.labels
+        )
+
+
+def evaluate_model(
+    model: Model, library: Library | None, settings: Settings, notes: Mapping[str, Any]
+) -> Report:
+    """`library` may have other labels than the model: those that the model lacks are left out of it."""
+    if settings.data is None:
+        raise InputError("--data: name the data set to evaluate on")
+    if settings.task not in PAPER_TASKS:
+        raise InputError(f"--task: {settings.task!r} is not one of {', '.join(PAPER_TASKS)}")
+    reference = _Reference(settings.data, settings)
+    split, count = reference.split, reference.count
+    if model.config.image == "patches" and split.perception.features != model.perception.features:
+        raise InputError(f"{settings.data}: features: are {split.perception.features}, not the model's")
+    labels = tuple(sorted({*model.labels, *split.labels}))
+    canvases = split_canvases(split, count, settings.saliency_maps)
+
+    sets: list[tuple[str, Layout]] = []
+    if reference.truth is not None:
+        sets.append((REAL, reference.truth.relabelled(split.labels, labels)))
+    references, rows = Layout.empty(1, 1), np.zeros((count, 0), int)
+    if library is not None:
+        library = replace(
+            library, layouts=library.layouts.relabelled(library.labels, model.labels), labels=model.labels
+        )
+        rows = _neighbours(library.for_model(model.labels, model.perception), reference, model, settings)
+        references = library.layouts
+        if settings.task == "unconstrained" and (rows[:, 0] >= 0).all():
+            sets.append((TOP_1, references.take(rows[:, 0]).relabelled(model.labels, labels)))
+    violations = []
+    for seed in range(settings.seeds):
+        conditions = conditions_for(model, split, count, settings.task, seed)
+        layouts = sample_split(model, split, conditions, references, rows[:, : model.config.neighbours], seed)
+        violations.append(violation_rate(stack(conditions), layouts))
+        sets.append((model.name, layouts.relabelled(model.labels, labels)))
+
+    scores = score(canvases, [layouts for _, layouts in sets], labels, settings.shm)
+    for each, violation in zip(scores[-settings.seeds :], violations, strict=True):
+        each["violation"] = violation
+    for each, (name, layouts) in zip(scores, sets, strict=True):
+        each |= reference.own_likeness() if name == REAL else reference.likeness(layouts, labels)
+    protocol = {
+        **notes,
+        "split": reference.name,
+        "task": settings.task,
+        "seeds": list(range(settings.seeds)),
+        "candidates": 1,
+        "sampling": "top-5, with no masks but the task's, no snapping and no ranking",
+        "order": "top to bottom" if model.paper_order else "as in a brief",
+        "retrieval": "published lists" if settings.neighbour_lists else split.perception.embedder,
+    }
+    names = [name for name, _ in sets]
+    table = [
+        Row(
+            name,
+            sets[names.index(name)][1],
+            [each for each, own in zip(scores, names, strict=True) if own == name],
+        )
+        for name in dict.fromkeys(names)
+    ]
+    return Report(table, canvases, labels, protocol, reference.fid)
+
+
+def _neighbours(library: Library, reference: _Reference, model: Model, settings: Settings) -> np.ndarray:
+    split, count, k = reference.split, reference.count, max(1, model.config.neighbours)
+    if settings.neighbour_lists:
+        return published_neighbours(settings.neighbour_lists, reference.name, split.ids[:count], library, k)
+    if split.perception.embedder != library.perception.embedder:
+        raise InputError(f"{settings.data}: embedder: is {split.perception.embedder}, not the model's")
+    return library.search(split.keys[:count], k, without=split.groups[:count])
+
+
+def evaluate_file(file: Path, settings: Settings) -> Report:
+    """The file's images are the blank canvases. With a data set, FID compares the layouts with its split's."""
+    coco = read_coco(file)
+    posters = coco.posters[: settings.limit]
+    canvases = file_canvases(posters, settings.saliency_maps)
+    slots, labels = max(1, *(len(poster.labels) for poster in posters)), coco.labels or ("text",)
+    each = []
+    for poster, size in zip(posters, canvases.sizes, strict=True):
+        edges = np.concatenate([poster.boxes[:, :2], poster.boxes[:, :2] + poster.boxes[:, 2:]], -1)
+        boxes = from_edges(edges / np.tile(size, 2))
+        each.append(Layout.of([labels.index(name) for name in poster.labels], boxes, slots=slots))
+    layouts = stack(each)
+    (scores,), fid = score(canvases, [layouts], labels, settings.shm), None
+    if settings.data is not None:
+        reference = _Reference(settings.data, settings)
+        scores, fid = scores | reference.likeness(layouts, labels), reference.fid
+    protocol = {"layouts": file.name, "seeds": None, "candidates": None}
+    return Report([Row("Layouts", layouts, [scores])], canvases, labels, protocol, fid)

@@ -1,0 +1,82 @@
+"""Layouts for every canvas of a split, under the paper's protocol: top-5, one sample, no extra masks."""
+
+import jax
+import numpy as np
+from jax.experimental import multihost_utils
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+from jaxtyping import Int
+from tqdm import tqdm
+
+from ralf_jax.data.dataset import Split
+from ralf_jax.data.tasks import pose
+from ralf_jax.decoding.rules import PAPER_CANVAS, rules_of
+from ralf_jax.decoding.sampler import Sampling
+from ralf_jax.errors import InputError
+from ralf_jax.generators.model import Model
+from ralf_jax.layout.conditions import Condition
+from ralf_jax.layout.layouts import Layout, concatenate, stack
+from ralf_jax.models.inputs import Inputs
+
+_PER_DEVICE = 32
+ATTEMPTS = 16  # at a set of relations; the first sample that meets no dead end counts
+
+
+def conditions_for(model: Model, split: Split, count: int, task: str, seed: int) -> list[Condition]:
+    """For the split's first `count` records."""
+    slots, aspects = model.config.slots, split.sizes[:count, 0] / split.sizes[:count, 1]
+    if task == "unconstrained":
+        return [Condition.blank(slots, aspect) for aspect in aspects]
+    if not split.counts[:count].all():
+        raise InputError(f"--task: {task} takes its conditions from true layouts, and this split has none")
+    truth = split.layouts.take(split.starts[:count]).relabelled(split.labels, model.labels)
+    conditions = []
+    for record, aspect in enumerate(aspects):
+        layout, rng = truth.take(record), np.random.default_rng([seed, record])
+        layout = Layout.of(*layout.take(np.flatnonzero(layout.present)[:slots]), slots=slots)
+        own = task if layout.present.any() else "unconstrained"
+        conditions.append(pose(own, layout, model.labels, aspect, model.paper_order, rng)[0])
+    return conditions
+
+
+def sample_split(
+    model: Model,
+    split: Split,
+    conditions: list[Condition],
+    references: Layout,
+    rows: Int[np.ndarray, "n k"],
+    seed: int,
+) -> Layout:
+    """One layout for each condition. `rows` are each record's neighbours among `references`.
+
+    Hosts and devices share the work. A record's layout does not depend on how it is divided.
+    """
+    count, hosts, devices = len(conditions), jax.process_count(), jax.local_devices()
+    size = len(devices) * min(_PER_DEVICE, -(-count // jax.device_count()))
+    # The last record fills up the last batch, and its copies are cut off again.
+    batches = (
+        np.arange(-(-count // (hosts * size)) * hosts * size).clip(max=count - 1).reshape(hosts, -1, size)
+    )
+    divided = NamedSharding(Mesh(np.array(devices), ("data",)), PartitionSpec("data"))
+    attempts = ATTEMPTS if any(c.relations.any() or (c.regions >= 0).any() for c in conditions) else 1
+    split_key = jax.vmap(
+        lambda record: jax.random.split(jax.random.fold_in(jax.random.key(seed), record), attempts)
+    )
+    parts = []
+    for records in tqdm(batches[jax.process_index()], f"sampling with seed {seed}", leave=False):
+        images = stack([split.images(record, model.config.image) for record in records])
+        given = [conditions[record] for record in records]
+        inputs = Inputs(images, model.neighbours(references, rows[records]), rows[records] >= 0, stack(given))
+        batch = jax.device_put(
+            (inputs, stack([rules_of(each) for each in given]), split_key(records)), divided
+        )
+        samples = model.sample(*batch, Sampling())
+        first = np.arange(size), samples.valid.argmax(1)
+        parts.append(to_layouts(samples.labels[first], samples.boxes[first]))
+    return multihost_utils.process_allgather(concatenate(parts), tiled=True).take(slice(count))
+
+
+def to_layouts(labels: Int[np.ndarray, "n slots"], pixels: np.ndarray) -> Layout:
+    """From sampled boxes on the paper's canvas."""
+    boxes = pixels / np.tile(np.float32(PAPER_CANVAS), 2)
+    boxes[..., :2] += boxes[..., 2:] / 2
+    return Layout(labels, boxes, np.zeros(labels.shape, np.float32))

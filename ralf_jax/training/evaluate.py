@@ -1,0 +1,36 @@
+"""Evaluates a run or a model folder. What is not asked for is as the run was trained."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from ralf_jax.data.dataset import Split
+from ralf_jax.evaluation.benchmark import Settings, evaluate_model
+from ralf_jax.evaluation.distribution import FidRecipe
+from ralf_jax.evaluation.report import Report
+from ralf_jax.folders import read_manifest
+from ralf_jax.generators.model import LIBRARY, Model
+from ralf_jax.retrieval.library import Library
+from ralf_jax.training.remote import local_copy
+from ralf_jax.training.workdir import Workdir
+
+
+def evaluate(place: str, library: Path | None, task: str | None, settings: Settings) -> Report:
+    """`library` is a library folder, or a data set whose train split serves as one."""
+    source = local_copy(place)
+    if (source / "model.json").exists():
+        model, step = Model.load(source), read_manifest(source, "model")["step"]
+    else:
+        (model, step), config = Workdir(source).model(), Workdir(source).config
+        tasks = [name for name, weight in config.data.tasks.items() if weight and name != "mixed"]
+        task = task or (tasks[0] if len(tasks) == 1 else None)
+        recipe = FidRecipe(config.model.layout_width, config.model.layout_layers, config.pretraining)
+        if config.data.neighbour_lists and not (settings.data or library or settings.neighbour_lists):
+            settings = replace(settings, neighbour_lists=Path(config.data.neighbour_lists))
+        settings = replace(settings, data=settings.data or local_copy(config.data.path), fid_recipe=recipe)
+    references = None
+    if library and (library / "dataset.json").exists():
+        references = Split(library, "train").library()
+    elif library or (source / LIBRARY).exists():
+        references = Library.load(library or source / LIBRARY)
+    notes = {"generator": model.name, "step": step, "library_size": len(references or ())}
+    return evaluate_model(model, references, replace(settings, task=task or settings.task), notes)

@@ -1,0 +1,24 @@
+"""A self-contained model folder from a run's latest checkpoint."""
+
+from pathlib import Path
+
+from ralf_jax.folders import check_replaceable, write_folder
+from ralf_jax.generators.model import LIBRARY
+from ralf_jax.generators.portable import SAMPLER, export_sampler
+from ralf_jax.retrieval.library import Library
+from ralf_jax.training.remote import local_copy
+from ralf_jax.training.workdir import Workdir
+
+
+def export(workdir: str, out: Path, stablehlo: bool = True) -> int:
+    """Returns the checkpoint's step."""
+    check_replaceable(out, "model")
+    run = Workdir(local_copy(workdir))
+    model, step = run.model()
+    with write_folder(out, "model", {**model.manifest, "step": step}) as draft:
+        model.write_weights(draft)
+        if model.config.neighbours:
+            Library.load(run.library).save(draft / LIBRARY)
+        if stablehlo:
+            (draft / SAMPLER).write_bytes(export_sampler(model).serialize())
+    return step

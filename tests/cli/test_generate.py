@@ -1,0 +1,97 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+from PIL import Image
+
+import ralf_jax
+from ralf_jax.cli.main import main
+from ralf_jax.poster.designer import Designer
+
+
+@pytest.fixture
+def generate(starter, monkeypatch, tmp_path):
+    assert ralf_jax.load().model.config == starter.model.config
+    monkeypatch.setattr(Designer, "load", lambda *_: starter)  # compiled once for all tests
+    return lambda *words: main(["generate", *map(str, words), "--out", str(tmp_path / "out")])
+
+
+def written(tmp_path):
+    return sorted(path.name for path in (tmp_path / "out").glob("[!.]*"))
+
+
+def test_it_writes_json_png_and_svg_at_the_photos_size(generate, examples, tmp_path):
+    assert generate(examples / "rocket.jpg", "--elements", "Logo, text,text", "-n", 2) == 0
+    assert written(tmp_path) == [
+        "rocket-1.png",
+        "rocket-1.svg",
+        "rocket-2.png",
+        "rocket-2.svg",
+        "rocket.json",
+    ]
+    result, size = (
+        json.loads((tmp_path / "out/rocket.json").read_text()),
+        Image.open(examples / "rocket.jpg").size,
+    )
+    assert (result["image"], result["width"], result["height"]) == ("rocket.jpg", *size)
+    assert Image.open(tmp_path / "out/rocket-2.png").size == size
+    assert [element["label"] for element in result["layouts"][1]["elements"]] == ["logo", "text", "text"]
+
+
+def test_a_rerun_leaves_no_stale_poster(generate, examples, tmp_path):
+    assert generate(examples / "rocket.jpg", "-n", 2) == 0
+    assert generate(examples / "rocket.jpg", "-n", 1, "--format", "jpg,saliency") == 0
+    assert written(tmp_path) == ["rocket-1.jpg", "rocket-saliency.png"]
+
+
+def test_a_bad_photo_neither_stops_nor_changes_the_rest(generate, examples, tmp_path, capsys):
+    (tmp_path / "broken.jpg").write_text("not a photo")
+    assert generate(examples / "coffee.jpg", "--format", "json") == 0
+    alone = (tmp_path / "out/coffee.json").read_text()
+    assert (
+        generate(
+            examples / "rocket.jpg", tmp_path / "broken.jpg", examples / "coffee.jpg", "--format", "json"
+        )
+        == 2
+    )
+    assert written(tmp_path) == ["coffee.json", "rocket.json"]
+    assert (tmp_path / "out/coffee.json").read_text() == alone
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "broken.jpg" in line
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["--elements", "text,lgoo"], "did you mean 'logo'"),
+        (["--elements", ",".join(["text"] * 11)], "10 slots"),
+        (["--format", "pgn"], "format"),
+        (["-n", "0"], "n: must be from 1"),
+        (["--seed", "-1"], "seed: must be from 0"),
+        (["--brief", "missing.json"], "missing.json"),
+        (["--colour", "red"], "unrecognized arguments"),
+    ],
+)
+def test_bad_input_gets_one_line_and_no_output(generate, examples, tmp_path, capsys, words, message):
+    assert generate(examples / "rocket.jpg", examples / "coffee.jpg", *words) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
+    assert not (tmp_path / "out").exists()
+
+
+def test_photos_that_share_a_name_are_refused(generate, examples, tmp_path):
+    shutil.copy(examples / "coffee.jpg", tmp_path / "Rocket.jpg")
+    assert generate(examples / "rocket.jpg", tmp_path / "Rocket.jpg") == 2
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_starter_generates_without_tfds_or_pytorch(examples, tmp_path):
+    program = (
+        "import sys; from ralf_jax.cli.main import main; status = main(sys.argv[1:]);"
+        "print(status, {'tensorflow_datasets', 'tensorflow', 'torch', 'grain'} & set(sys.modules))"
+    )
+    words = ["generate", examples / "rocket.jpg", "--out", tmp_path, "-n", "1"]
+    result = subprocess.run([sys.executable, "-c", program, *words], capture_output=True, text=True)
+    assert result.stdout.splitlines()[-1] == "0 set()", result.stderr

@@ -1,0 +1,67 @@
+from dataclasses import replace
+
+import jax
+import numpy as np
+import pytest
+
+from ralf_jax.data.dataset import Split
+from ralf_jax.data.neighbours import Neighbours
+from ralf_jax.data.pipeline import DataConfig, batches
+from ralf_jax.layout.layouts import concatenate
+from ralf_jax.models.config import SMALL
+
+DATA = DataConfig(batch=8, own_style=0.5, short_lists=0.2, buckets=(4, 6))
+
+
+@pytest.fixture(scope="module")
+def split(shapes):
+    return Split(shapes, "train")
+
+
+def stream(split, data=DATA, seed=0, **hosts):
+    rows = np.arange(len(split.owners), dtype=np.float32)[:, None]
+    return batches(split, rows, data, SMALL, seed, **hosts)
+
+
+def same(a, b):
+    return all(np.array_equal(x, y) for x, y in zip(jax.tree.leaves(a), jax.tree.leaves(b), strict=True))
+
+
+def test_a_batch_depends_on_its_number_and_the_seed_alone(split):
+    in_order = [stream(split)[step] for step in range(6)]
+    assert same(stream(split)[5], in_order[5])
+    assert not same(stream(split, seed=1)[5], in_order[5])
+
+
+def test_hosts_read_the_halves_of_each_batch(split):
+    for step in range(5):
+        halves = [stream(split, host=host, hosts=2)[step] for host in range(2)]
+        assert same(concatenate(halves), stream(split)[step])
+
+
+def test_an_epoch_holds_each_layout_once(split):
+    dataset = stream(split, replace(DATA, buckets=()))
+    seen = [dataset[step].target.boxes.sum((1, 2)) for step in range(len(split.owners) // 8)]
+    np.testing.assert_allclose(np.sort(np.ravel(seen)), np.sort(split.layouts.boxes.sum((1, 2))), rtol=1e-5)
+
+
+def test_a_short_bucket_keeps_room_for_the_end_token(split):
+    dataset = stream(split)
+    targets = [dataset[step].target for step in range(30)]
+    assert {4, 6} <= {target.labels.shape[1] for target in targets}
+    assert not any(target.present[:, -1].any() for target in targets if target.labels.shape[1] < 10)
+
+
+def test_searched_neighbours_are_the_nearest_other_canvases(split):
+    neighbours, similarity = Neighbours(split, 5), split.keys @ split.keys.T - 9 * np.eye(len(split))
+    for row in range(0, len(split.owners), 17):
+        found = split.owners[neighbours(row, np.random.default_rng(row))]
+        assert found.tolist() == np.argsort(-similarity[split.owners[row]])[:5].tolist()
+
+
+def test_neighbours_of_a_samples_own_style_come_from_other_canvases(split):
+    neighbours = Neighbours(split, 5, own_style=1)
+    for row in range(0, len(split.owners), 7):
+        found = neighbours(row, np.random.default_rng(row))
+        assert (split.styles[found] == split.styles[row]).all()
+        assert split.owners[row] not in split.owners[found]

@@ -1,0 +1,45 @@
+import pytest
+
+from ralf_jax.errors import InputError
+from ralf_jax.training.config import load_config
+
+
+def test_overrides_keep_each_settings_type():
+    overrides = {"recipe.rate": "1", "data.buckets": "(3, 4)", "model.cues": "false", "data.path": "12"}
+    config = load_config("small", list(overrides.items()))
+    assert (config.recipe.rate, config.data.buckets, config.model.cues, config.data.path) == (
+        1,
+        (3, 4),
+        False,
+        "12",
+    )
+
+
+def test_autoreg_is_ralf_without_neighbours():
+    assert load_config("small", [("generator", "autoreg")]).model.neighbours == 0
+
+
+def test_a_users_file_can_build_on_a_shipped_config(tmp_path):
+    file = tmp_path / "mine.py"
+    file.write_text(
+        "from ralf_jax.configs import small\n"
+        "def get_config():\n    config = small.get_config()\n    config.seed = 7\n    return config\n"
+    )
+    assert load_config(str(file)).seed == 7
+
+
+@pytest.mark.parametrize(
+    ("name", "overrides", "message"),
+    [
+        ("tinny", [], "neither a config file nor one of"),
+        ("tiny:pku", [], "takes nothing after its name"),
+        ("tiny", [("recipe.stepz", "1")], "did you mean recipe.steps"),
+        ("tiny", [("recipe.steps", "many")], "'many' is not"),
+        ("tiny", [("recipe.steps", "1.5")], "'1.5' is not"),
+        ("tiny", [("recipe.steps", "0")], "recipe.steps: must be at least 1"),
+        ("tiny", [("model.image", "vit")], "not one of resnet, patches"),
+    ],
+)
+def test_a_bad_setting_is_named(name, overrides, message):
+    with pytest.raises(InputError, match=message):
+        load_config(name, overrides)

@@ -1,0 +1,164 @@
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import fsspec
+import jax
+import numpy as np
+import pytest
+from tensorboardX.proto.event_pb2 import Event
+
+from ralf_jax.cli.main import main
+from ralf_jax.training.remote import local_copy
+from ralf_jax.training.workdir import Workdir
+
+STEPS = 12
+# Dies in the middle of the second save: its arrays are written, and its folder is not yet named.
+KILLED_WHILE_SAVING = """
+import os, signal, sys
+from ralf_jax.cli.main import main
+
+def die(event, args):
+    if event == "os.rename" and os.path.basename(args[1]) == "8":
+        os.kill(os.getpid(), signal.SIGKILL)
+
+sys.addaudithook(die)
+main(sys.argv[1:])
+"""
+
+
+@pytest.fixture(scope="module")
+def words(shapes, tiny_run):
+    settings = {"data.path": shapes, "prepared": tiny_run, "recipe.steps": STEPS, "model.dropout": 0.0}
+    settings |= {"checkpoint_every": 4, "log_every": 1}
+    return ["train", "--config", "tiny", *(f"--config.{name}={value}" for name, value in settings.items())]
+
+
+@pytest.fixture(scope="module")
+def finished(words, tmp_path_factory):
+    workdir = tmp_path_factory.mktemp("finished")
+    assert main([*words, "--workdir", str(workdir)]) == 0
+    return workdir
+
+
+def start(*words, program=("-m", "ralf_jax.cli.main"), **environment):
+    return subprocess.Popen([sys.executable, *program, *map(str, words)], env={**os.environ, **environment})
+
+
+def losses(workdir):
+    """Reads the TensorBoard files: each record is a length, a checksum, an event and a checksum."""
+    found = {}
+    for file in sorted((workdir / "tensorboard").iterdir()):
+        data = file.read_bytes()
+        while data:
+            length = int.from_bytes(data[:8], "little")
+            event, data = Event.FromString(data[12 : 12 + length]), data[16 + length :]
+            found |= {event.step: value.simple_value for value in event.summary.value if value.tag == "loss"}
+    return [found[step] for step in sorted(found)]
+
+
+def assert_same_weights(a, b):
+    (first, step), (second, other_step) = Workdir(a).model(), Workdir(b).model()
+    assert step == other_step == STEPS
+    jax.tree.map(np.testing.assert_array_equal, first.weights, second.weights)
+
+
+def test_the_tiny_config_learns(tiny_run):
+    logged = losses(tiny_run)
+    assert len(logged) == 20 and logged[-1] < 0.6 * logged[0]
+
+
+def test_four_devices_give_the_losses_of_one(words, finished, tmp_path):
+    assert start(*words, "--workdir", tmp_path, JAX_NUM_CPU_DEVICES="4").wait() == 0
+    np.testing.assert_allclose(losses(tmp_path), losses(finished), rtol=2e-4)
+
+
+def on_two_hosts(*words):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    hosts = [start(*words, "--coordinator", address, "--hosts", 2, "--host", host) for host in range(2)]
+    try:
+        assert [host.wait(300) for host in hosts] == [0, 0]
+    finally:
+        for host in hosts:
+            host.kill()
+
+
+def test_two_hosts_resume_with_the_losses_of_one(words, finished, tmp_path):
+    shutil.copytree(finished, tmp_path / "run", ignore=shutil.ignore_patterns(str(STEPS), "tensorboard"))
+    on_two_hosts(*words, "--workdir", tmp_path / "run")
+    np.testing.assert_allclose(losses(tmp_path / "run"), losses(finished)[8:], rtol=2e-4)
+
+
+def test_two_hosts_count_each_record_once(tiny_run, tmp_path):
+    words = ["evaluate", tiny_run, "--split", "train", "--limit", 37, "--seeds", 1, "--no-shm", "--out"]
+    assert main([*map(str, words), str(tmp_path / "one")]) == 0
+    on_two_hosts(*words, tmp_path / "two")
+    one, two = (json.loads((tmp_path / name / "scores.json").read_text()) for name in ("one", "two"))
+    assert (two["occ"], two["elements"]) == pytest.approx((one["occ"], one["elements"]))
+
+
+def test_a_run_killed_while_saving_resumes_to_the_same_weights(words, finished, tmp_path):
+    assert start(*words, "--workdir", tmp_path, program=("-c", KILLED_WHILE_SAVING)).wait() == -signal.SIGKILL
+    assert Workdir(tmp_path).checkpoints.steps == [4] and len(list((tmp_path / "checkpoints").iterdir())) == 2
+    assert main([*words, "--workdir", str(tmp_path)]) == 0
+    assert_same_weights(tmp_path, finished)
+
+
+def test_sigterm_saves_first_and_a_second_run_is_refused(words, tmp_path, capsys):
+    words = [
+        *words,
+        "--config.recipe.steps=99999",
+        "--config.checkpoint_every=99999",
+        "--workdir",
+        str(tmp_path),
+    ]
+    process = start(*words)
+    try:
+        while process.poll() is None and sum(f.stat().st_size for f in tmp_path.glob("tensorboard/*")) < 500:
+            time.sleep(0.1)
+        assert main(words) == 2
+        assert "another run is using this folder" in capsys.readouterr().err
+    finally:
+        process.terminate()
+    assert process.wait() == 1
+    assert Workdir(tmp_path).checkpoints.steps == [len(losses(tmp_path))]
+
+
+def test_a_changed_config_is_refused(words, finished, capsys):
+    assert main([*words, "--config.recipe.rate=0.1", "--workdir", str(finished)]) == 2
+    assert "recipe.rate: this run began with 0.005, not 0.1" in capsys.readouterr().err
+
+
+def test_a_folder_of_the_users_is_refused(words, tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    assert main([*words, "--workdir", str(tmp_path)]) == 2
+    assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
+
+
+def test_a_loss_that_is_not_finite_leaves_the_good_checkpoint(words, finished, tmp_path, monkeypatch, capsys):
+    shutil.copytree(finished, tmp_path / "run", ignore=shutil.ignore_patterns(str(STEPS)))
+    monkeypatch.setattr("ralf_jax.data.dataset.Split.images", lambda *_: NOT_FINITE)
+    assert main([*words, "--workdir", str(tmp_path / "run")]) == 2
+    assert "diverged by step 9; the checkpoint of step 8 is kept" in capsys.readouterr().err
+    assert Workdir(tmp_path / "run").checkpoints.steps == [8]
+
+
+NOT_FINITE = {"patches": np.full((8, 8, 16), np.nan, "f4"), "maps": np.zeros((32, 32, 2), "f4")}
+
+
+def test_data_and_checkpoints_can_be_in_a_bucket(words, finished, shapes, tmp_path, monkeypatch):
+    bucket = fsspec.filesystem("memory")
+    bucket.put(str(shapes), "/bucket/data", recursive=True)
+    assert main([*words, "--config.data.path=memory://bucket/data", "--workdir", "memory://bucket/run"]) == 0
+    assert {Path(name).name for name in bucket.ls("/bucket/run/checkpoints", detail=False)} >= {"8", "12"}
+    assert not bucket.find("/bucket/run/checkpoints/4")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))  # as on another machine
+    assert_same_weights(local_copy("memory://bucket/run"), finished)
