@@ -39,6 +39,8 @@ setup(
         "flatbuffers",
         "flax>=0.12.8",
         "fonttools[woff]>=4.60",
+        "fsspec>=2025.1",
+        "gcsfs>=2025.1",
         "grain>=0.2.19",
         "huggingface_hub>=1.0",
         "icu4py>=1.2",
@@ -60,20 +62,25 @@ setup(
         "resvg-py>=0.5",
         "safetensors>=0.5",
         f"scann>=1.4.2; {HAS_SCANN}",
+        "scipy>=1.13",
         "tensorboardX>=2.6",
         "tensorflow-datasets>=4.9.10",
         "tqdm>=4.66",
         "uharfbuzz>=0.57",
     ],
     extras_require={
+        "cuda": ["jax[cuda12]>=0.10.2"],
+        "tpu": ["jax[tpu]>=0.10.2"],
         "dreamsim": ["dreamsim>=0.2.1"],
         "lpips": ["lpips>=0.1.4"],
         "onnx": ["onnxruntime>=1.20"],
         "parity": ["torch>=2.13", "transformers>=5.0"],
         "dev": [
             "import-linter>=2.18",
+            "ipykernel",  # with nbclient, it runs the notebook
             "jsonschema>=4.18",
             "mypy>=2.5,<3",
+            "nbclient",
             "onnx>=1.17",  # the tests make small graphs with the pretrained ones' signatures
             "onnxruntime>=1.20",
             "pillow-heif>=1.4",  # pi-heif only decodes, and the tests make their own HEIC files

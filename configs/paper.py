@@ -4,8 +4,8 @@
 
 The words after the colon come in any order:
 - pku (the default) or cgl;
-- unconstrained (the default), labels, sizes, completion, refinement, relations, or all for one model of the six;
-- autoreg for the baseline with its published recipe. --config.generator=autoreg gives it RALF's recipe instead.
+- unconstrained (the default), labels, sizes, completion, refinement, relations, or all six in one model;
+- autoreg for the baseline with its published recipe; --config.generator=autoreg gives it RALF's instead.
 
 The paper's figures for the unconstrained task, which this code has not been trained to confirm:
 PKU Occ 0.119, Rea 0.0128, Und 0.92, Ove 0.008; CGL Occ 0.125, Rea 0.0180, Und 0.98, Ove 0.004.

@@ -4,6 +4,7 @@ ralf train --config tiny --workdir runs/tiny
 """
 
 from dataclasses import replace
+from typing import Any
 
 from ml_collections import ConfigDict
 
@@ -15,6 +16,7 @@ from ralf_jax.training.config import RunConfig
 
 
 def get_config() -> ConfigDict:
+    sizes: dict[str, Any]
     sizes = {"width": 32, "heads": 2, "hidden": 64, "fusion_width": 32, "layout_width": 16, "neighbours": 4}
     return RunConfig(
         model=replace(SMALL, **sizes, image_layers=0, decoder_layers=1, layout_layers=1, cues=False),

@@ -56,7 +56,7 @@ def examples():
 
 @pytest.fixture(scope="session", autouse=True)
 def caches(tmp_path_factory):
-    """Tests and their subprocesses share these, apart from the user's. Downloaded weights stay where they are."""
+    """Tests and their subprocesses share these, apart from the user's. Downloads stay where they are."""
     os.environ.setdefault("HF_HOME", huggingface_hub.constants.HF_HOME)
     os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0.05"

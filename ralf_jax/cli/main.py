@@ -38,7 +38,7 @@ def _cache_compilations() -> None:
     import jax
     from platformdirs import user_cache_path
 
-    if jax.config.jax_compilation_cache_dir is None:
+    if jax.config.values["jax_compilation_cache_dir"] is None:
         jax.config.update("jax_compilation_cache_dir", str(user_cache_path("ralf-jax") / "compiled"))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
 

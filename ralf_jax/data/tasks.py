@@ -37,7 +37,7 @@ def pose(
         layout = layout.take(canonical_order(layout))
     names = [labels[label] for label in layout.labels]
     known = _mixed(names, rng) if task == "mixed" else _pattern(task, len(names), paper, rng)
-    order = np.arange(len(names))
+    order = np.argsort(~known.listed, kind="stable")
     if not paper:
         order = np.array(decoding_order(names, known.pinned.tolist(), known.listed.tolist()))
     target, listed = layout.take(order), order[known.listed[order]]
@@ -55,7 +55,7 @@ def pose(
     if task == "relations":
         _relate(condition, boxes, paper_relations(boxes), max(1, count**2 // 10), rng)
     elif task == "mixed" and rng.random() < 0.35:
-        _relate(condition, boxes, true_relations(boxes), rng.integers(1, 4), rng)
+        _relate(condition, boxes, true_relations(boxes), int(rng.integers(1, 4)), rng)
     if not paper:
         ranks = np.zeros(len(names), int)
         ranks[known.listed] = importance([names[i] for i in np.flatnonzero(known.listed)])

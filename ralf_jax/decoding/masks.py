@@ -35,7 +35,7 @@ class Masks:
         self.slot, self.draft, self.rules, self.condition = slot, draft, rules, condition
         self.earlier = jnp.arange(len(draft.underlay)) < slot
         self.ends = draft.starts + draft.sizes
-        owned, covered = rules.covers.any(1), rules.covers.any(0)
+        owned, covered = jnp.any(rules.covers, 1), jnp.any(rules.covers, 0)
         allowed = rules.covers | (~owned[:, None] & ~covered)
         self.may_hold = draft.underlay[:, None] & ~draft.underlay & allowed & self.earlier[:, None]
         self.holdable = self.earlier & ~draft.underlay & allowed[slot] & ~self._held()

@@ -62,6 +62,7 @@ def decode(
     config, shape = network.config, keys.shape
     run: Callable[..., Any] = partial(network.apply, weights)
     chooser = _Chooser(network, run, context, jax.tree.map(jnp.asarray, rules), labels, sampling)
+    choose: list[Callable[..., Any]]
     choose = [chooser.label, *(partial(chooser.field, field) for field in BOX_ORDER)]
 
     def token(carry: _Carry) -> _Carry:
@@ -92,6 +93,7 @@ def decode(
     depth, dtype = config.width // config.heads, context.memory[0].keys.dtype
     cache = jnp.zeros((keys.size, config.heads, ATTRIBUTES * config.slots, depth), dtype)
     start = jnp.int32(0), first, [KeyValues(cache, cache)] * config.decoder_layers
+    last: Any
     (steps, last, _), _ = jax.lax.scan(element, start, ATTRIBUTES * jnp.arange(1, config.slots + 1))
     boxes = jnp.concatenate([last.draft.starts, last.draft.sizes], -1) * last.seen.present[..., None]
     return Samples(last.seen.labels, boxes, last.log_probability / last.chosen.clip(1), last.valid, steps)

@@ -168,7 +168,7 @@ def _neighbours(library: Library, reference: _Reference, model: Model, settings:
 
 
 def evaluate_file(file: Path, settings: Settings) -> Report:
-    """The file's images are the blank canvases. With a data set, FID compares the layouts with its split's."""
+    """The file's images are the blank canvases. FID needs a data set to compare with."""
     coco = read_coco(file)
     posters = coco.posters[: settings.limit]
     canvases = file_canvases(posters, settings.saliency_maps)

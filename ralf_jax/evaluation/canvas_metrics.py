@@ -1,4 +1,4 @@
-"""Metrics of layouts against their canvas. What depends on the canvas alone is worked out once for them all."""
+"""Metrics of layouts against their canvas. What depends on the canvas alone is worked out once."""
 
 from collections.abc import Sequence
 
@@ -20,7 +20,10 @@ def rasterise(
     """The union of the chosen elements. The product must be float32, or some edges move by a pixel."""
     masks = np.zeros((len(chosen), *shape[:2]), np.uint8)
     pixels = (
-        (clipped_edges(layouts) * np.tile(np.float32([shape[1], shape[0]]), 2)).round().clip(0).astype(int)
+        (clipped_edges(layouts) * np.tile(np.array([shape[1], shape[0]], "f4"), 2))
+        .round()
+        .clip(0)
+        .astype(int)
     )
     for row, (left, top, right, bottom) in zip(np.nonzero(chosen)[0], pixels[chosen].tolist(), strict=True):
         masks[row, top:bottom, left:right] = 1

@@ -32,7 +32,7 @@ def conditions_for(model: Model, split: Split, count: int, task: str, seed: int)
     conditions = []
     for record, aspect in enumerate(aspects):
         layout, rng = truth.take(record), np.random.default_rng([seed, record])
-        layout = Layout.of(*layout.take(np.flatnonzero(layout.present)[:slots]), slots=slots)
+        layout = Layout.of(**layout.take(np.flatnonzero(layout.present)[:slots])._asdict(), slots=slots)
         own = task if layout.present.any() else "unconstrained"
         conditions.append(pose(own, layout, model.labels, aspect, model.paper_order, rng)[0])
     return conditions
@@ -69,7 +69,7 @@ def sample_split(
         batch = jax.device_put(
             (inputs, stack([rules_of(each) for each in given]), split_key(records)), divided
         )
-        samples = model.sample(*batch, Sampling())
+        samples = model.sample(*batch, Sampling())  # type: ignore[call-arg]
         first = np.arange(size), samples.valid.argmax(1)
         parts.append(to_layouts(samples.labels[first], samples.boxes[first]))
     return multihost_utils.process_allgather(concatenate(parts), tiled=True).take(slice(count))
@@ -77,6 +77,6 @@ def sample_split(
 
 def to_layouts(labels: Int[np.ndarray, "n slots"], pixels: np.ndarray) -> Layout:
     """From sampled boxes on the paper's canvas."""
-    boxes = pixels / np.tile(np.float32(PAPER_CANVAS), 2)
+    boxes = pixels / np.tile(np.array(PAPER_CANVAS, "f4"), 2)
     boxes[..., :2] += boxes[..., 2:] / 2
     return Layout(labels, boxes, np.zeros(labels.shape, np.float32))

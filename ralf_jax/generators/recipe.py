@@ -37,7 +37,7 @@ def optimizer(recipe: Recipe) -> optax.GradientTransformation:
     def adamw(rate: float) -> optax.GradientTransformation:
         return optax.adamw(schedule(recipe, rate), weight_decay=recipe.weight_decay, mask=_kernels)
 
-    def group(path: tuple[str, ...], value: Any) -> str:
+    def group(path: tuple[Any, ...], value: Any) -> str:
         if "backbone" in path:
             return "backbone"
         hidden = path[-1] == "kernel" and value.ndim == 2 and not path[0].startswith("cues")

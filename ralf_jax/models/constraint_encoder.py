@@ -4,6 +4,7 @@ import flax.linen as nn
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
 
+from ralf_jax.layout.boxes import Tensor
 from ralf_jax.layout.conditions import UNKNOWN, Condition, mutual_relations
 from ralf_jax.layout.relations import REGIONS
 from ralf_jax.layout.tokens import Vocabulary
@@ -36,7 +37,7 @@ class ConstraintEncoder(nn.Module):
             mutual_relations(condition).reshape(*listed.shape, -1),
         ]
         slots += nn.Dense(config.width, kernel_init=NORMAL, name="facts")(jnp.concatenate(facts, -1))
-        whole = [_scale(condition.aspect), condition.add_more[:, None], listed]
+        whole: list[Tensor] = [_scale(condition.aspect), condition.add_more[:, None], listed]
         canvas = nn.Dense(config.width, kernel_init=NORMAL, name="canvas")(jnp.concatenate(whole, -1))[
             :, None
         ]
@@ -47,7 +48,7 @@ class ConstraintEncoder(nn.Module):
         return Encoder(config, config.constraint_layers, name="transformer")(tokens, present, train), present
 
 
-def _scale(ratios: Float[Array, "..."]) -> Float[Array, "... 7"]:
+def _scale(ratios: Float[Tensor, "..."]) -> Float[Array, "... 7"]:
     """Ratios past those of any poster are all alike, which keeps the model on known ground."""
     logs = jnp.log(ratios).clip(-2, 4)[..., None]
     angles = logs * jnp.array([1.0, 2, 4])

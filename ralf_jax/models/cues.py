@@ -4,20 +4,23 @@ A small decoder is slow to learn such arithmetic. Here it is worked out for each
 learns how much each cue counts. Lengths called `real` are in units of the root of the canvas's area.
 """
 
+from typing import Any
+
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
+from ralf_jax.layout.boxes import Tensor
 from ralf_jax.layout.conditions import Condition, mutual_relations
 from ralf_jax.layout.layouts import Layout
 from ralf_jax.layout.tokens import BINS
 
-VALUES = ((np.arange(BINS) + 0.5) / BINS).astype(np.float32)
+VALUES: Any = ((np.arange(BINS) + 0.5) / BINS).astype(np.float32)
 _GAIN = 4  # cues should count for several nats early in training
 
-PerBin = Float[Array, "... bins"]
+PerBin = Float[Tensor, "... bins"]
 
 
 class Cues(nn.Module):

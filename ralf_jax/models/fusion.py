@@ -4,6 +4,7 @@ import flax.linen as nn
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
 
+from ralf_jax.layout.boxes import Tensor
 from ralf_jax.models.config import ModelConfig
 from ralf_jax.models.layers import Attention, LayerNorm, Mlp, with_positions
 
@@ -15,12 +16,12 @@ class Fusion(nn.Module):
     def __call__(
         self,
         image: Float[Array, "batch cells width"],
-        neighbours: Float[Array, "batch k layout_width"],
-        present: Bool[Array, "batch k"],
+        neighbours: Float[Tensor, "batch k layout_width"],
+        present: Bool[Tensor, "batch k"],
         train: bool,
     ) -> tuple[Float[Array, "batch tokens width"], Bool[Array, "batch tokens"]]:
-        config = self.config
-        layouts = with_positions(Mlp(config, name="neighbour_mlp")(neighbours * present[..., None]))
+        config, present = self.config, jnp.asarray(present)
+        layouts = with_positions(Mlp(config, name="neighbour_mlp")(present[..., None] * neighbours))
         layouts = nn.Dropout(config.dropout)(layouts, not train)
         attention = Attention(config.width, config.heads, inner=config.fusion_width, biased=False)
         crossed = attention(LayerNorm()(image), attention.read(layouts), present[:, None], train)

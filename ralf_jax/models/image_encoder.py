@@ -1,6 +1,8 @@
 """The canvas and its saliency, as a grid of tokens."""
 
+from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 import flax.linen as nn
 import jax.numpy as jnp
@@ -16,7 +18,7 @@ class ImageEncoder(nn.Module):
     config: ModelConfig
 
     @nn.compact
-    def __call__(self, images: dict[str, Array], train: bool) -> Float[Array, "batch cells width"]:
+    def __call__(self, images: Mapping[str, Any], train: bool) -> Float[Array, "batch cells width"]:
         config = self.config
         if config.image == "resnet":
             grid = Pyramid(config.width, name="pyramid")(images["pixels"], train)

@@ -1,5 +1,6 @@
 """What a generator is given for a batch of canvases."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from jaxtyping import Bool, Float
@@ -9,7 +10,7 @@ from ralf_jax.layout.conditions import Condition
 
 
 class Inputs(NamedTuple):
-    images: dict[str, Tensor]  # from `image_inputs`
+    images: Mapping[str, Tensor]  # from `image_inputs`
     neighbours: Float[Tensor, "batch k layout_width"]  # the layout encoder's features, nearest first
     has_neighbour: Bool[Tensor, "batch k"]
     condition: Condition

@@ -31,7 +31,7 @@ class Context(NamedTuple):
     present: Bool[Array, "batch m"]
     slots: Float[Array, "batch slots width"]
     condition: Condition
-    maps: Float[Array, "batch 32 32 2"] | None
+    maps: Float[Array, "batch 32 32 2"]  # for the cues; empty without them
     embedding: Float[Array, "vocabulary width"]
     output: Float[Array, "vocabulary width"]
 
@@ -82,7 +82,7 @@ class Ralf(nn.Module):
             present=jnp.concatenate([present, listed], 1),
             slots=constraints[:, 1:],
             condition=jax.tree.map(jnp.asarray, inputs.condition),
-            maps=jax.tree.map(jnp.asarray, inputs.images.get("maps")),
+            maps=jnp.asarray(inputs.images["maps"] if self.config.cues else []),
             embedding=self.decoder.embedding() * self.config.width**0.5,
             output=self.decoder.output(),
         )

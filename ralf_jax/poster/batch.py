@@ -39,7 +39,7 @@ class Batch:
         self._brief, self._formats, self._counts = brief, formats, (n, seed, candidates)
 
     def run(self, designer: Designer) -> Iterator[tuple[Path, list[str] | InputError]]:
-        """Each photo, with the names of its files or what was wrong with it. Each device takes one at a time."""
+        """Each photo, with its files' names or what was wrong with it. Each device takes one at a time."""
         check_model(self._brief, designer.model.labels, designer.model.config.slots)
         devices = jax.local_devices()
 

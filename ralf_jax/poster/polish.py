@@ -76,7 +76,7 @@ class _Polish:
             lines += [(along, edge(at, along)) for along in (0, 0.5, 1)]
 
     def fit_words(self) -> None:
-        """A text's box shrinks to its ink, and a button closes around it. Both keep the edge that they share."""
+        """A text's box shrinks to its ink, and a button closes around it. Edges that line up still do."""
         elements, sizes = self.elements, type_sizes(self.elements, self.canvas)
         for at, text in self.problem.texts.items():
             element, size = elements[at], sizes[elements[at].id]

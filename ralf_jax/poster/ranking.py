@@ -65,7 +65,7 @@ class Judge:
         }
 
     def _ragged(self, edges: Float[np.ndarray, "n 4"]) -> float:
-        """The share of boxes that line up with nothing: no other box, nor its mirror image, nor the middle."""
+        """The share of boxes that line up with nothing: no other box, no mirror image, nor the middle."""
         lines = np.stack([edges[:, 0], edges[:, [0, 2]].mean(1), edges[:, 2]], -1)
         others = ~np.eye(len(edges), dtype=bool)[..., None]
         direct = abs(lines[:, None] - lines).min((1, 2), where=others, initial=np.inf)
@@ -99,7 +99,8 @@ class Judge:
 def choose(candidates: Sequence[Candidate], costs: Sequence[float], count: int) -> list[int]:
     """The cheapest, then each next one by its cost plus its likeness to those chosen. Never a repeat."""
     edges = [_edges(candidate.elements) for candidate in candidates]
-    likeness, chosen = np.zeros(len(candidates)), []
+    likeness = np.zeros(len(candidates))
+    chosen: list[int] = []
     while len(chosen) < count and np.isfinite(likeness).any():
         chosen.append(int(np.argmin(costs + _SIMILARITY * likeness)))
         likeness = np.maximum(likeness, [_likeness(edges[chosen[-1]], other) for other in edges])

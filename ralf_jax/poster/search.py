@@ -36,7 +36,7 @@ class Candidate(NamedTuple):
 def search(
     model: Model, inputs: Inputs, problem: Problem, wanted: int, least: int, seed: int
 ) -> list[Candidate]:
-    """Up to `wanted` valid samples, in the order drawn. It tries hard for `least`, and raises if it has none."""
+    """Up to `wanted` valid samples, in the order drawn. It tries hard for `least`; none is an error."""
     found: list[Candidate] = []
     attempt = 0
     for turn in range(-(-wanted // ROUND) + _SPARE_ROUNDS):
@@ -52,10 +52,10 @@ def search(
         if len(found) - before < 2:  # the last few attempts take turns
             attempt = attempt + 1 if attempt + 1 < len(_ATTEMPTS) else 2
     if not found:
-        spec = problem.spec
         raise InputError(
-            f"{spec.source}: the search found no layout that meets this brief on a {spec.width}x{spec.height} "
-            "canvas, though it is not plainly contradictory; loosen it, or try another seed"
+            f"{problem.spec.source}: the search found no layout that meets this brief on a "
+            f"{problem.spec.width}x{problem.spec.height} canvas, though it is not plainly contradictory; "
+            "loosen it, or try another seed"
         )
     return found[:wanted]
 

@@ -17,7 +17,7 @@ class Part:
 
     id: str
     label: str
-    content: Content = Content()
+    content: Content = field(default_factory=Content)
     size: tuple[float, float] | None = None
     box: Box | None = None
     near: Box | None = None

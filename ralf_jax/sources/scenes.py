@@ -41,13 +41,13 @@ def draw_scene(photos: Sequence[Path], cutouts: Sequence[Path], rng: np.random.G
     if not photos and not cutouts:
         disc = Image.radial_gradient("L").point(lambda distance: 255 * (distance < 160))
         return Scene(_paste(Photo(_plain_ground(disc.size, rng), disc), _plain_ground(size, rng), rng), None)
-    source = photos[rng.integers(len(photos))] if photos else None
+    source = photos[int(rng.integers(len(photos)))] if photos else None
     if source is None or (cutouts and rng.random() < 0.4):
         ground = _plain_ground(size, rng)
         if source is not None and rng.random() < 0.35:
             blur = ImageFilter.GaussianBlur(rng.uniform(0, 6))
             ground = _crop(read_photo(source).image, size, rng, zoom=4).filter(blur)
-        cutout = cutouts[rng.integers(len(cutouts))]
+        cutout = cutouts[int(rng.integers(len(cutouts)))]
         return Scene(_paste(read_photo(cutout), ground, rng), cutout)
     image = read_photo(source).image
     if rng.random() < (0.12 if 0.45 < aspect < 2.2 else 0.6):

@@ -51,6 +51,8 @@ class RunConfig:
         model = ModelConfig(**values["model"])
         if model.width % (4 * model.heads):
             raise InputError("config: model.width: must be a multiple of 4 times model.heads")
+        if model.cues and model.image != "patches":
+            raise InputError('config: model.cues: needs the maps that only model.image="patches" reads')
         parts = {
             "model": replace(model, neighbours=0) if values["generator"] == "autoreg" else model,
             "data": DataConfig(**{**values["data"], "buckets": tuple(values["data"]["buckets"])}),

@@ -17,7 +17,8 @@ import jax, numpy, pathlib, safetensors.numpy
 model, arguments, out = map(pathlib.Path, sys.argv[1:])
 sampler = jax.export.deserialize(bytearray((model / "sampler.stablehlo").read_bytes()))
 assert sampler.platforms == ("cpu", "cuda", "tpu")
-numpy.savez(out, **sampler.call(safetensors.numpy.load_file(model / "weights.safetensors"), dict(numpy.load(arguments))))
+weights = safetensors.numpy.load_file(model / "weights.safetensors")
+numpy.savez(out, **sampler.call(weights, dict(numpy.load(arguments))))
 """
 
 

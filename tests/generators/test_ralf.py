@@ -81,7 +81,7 @@ def test_bfloat16_keeps_float32_weights_and_nearly_the_same_loss():
     ]
     state = generators[0].init(KEY, batch())
     (_, exact), (after, halved) = (jax.jit(generator.update)(state, batch(), KEY) for generator in generators)
-    assert exact["loss"] != halved["loss"] and halved["loss"] == pytest.approx(exact["loss"], rel=0.01)
+    assert exact["loss"] != halved["loss"] and halved["loss"] == pytest.approx(float(exact["loss"]), rel=0.01)
     assert {leaf.dtype.name for leaf in jax.tree.leaves(after.variables)} == {"float32"}
 
 

@@ -59,7 +59,7 @@ def losses(workdir):
         while data:
             length = int.from_bytes(data[:8], "little")
             event, data = Event.FromString(data[12 : 12 + length]), data[16 + length :]
-            found |= {event.step: value.simple_value for value in event.summary.value if value.tag == "loss"}
+            found.update((event.step, v.simple_value) for v in event.summary.value if v.tag == "loss")
     return [found[step] for step in sorted(found)]
 
 
