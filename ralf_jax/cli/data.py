@@ -46,7 +46,7 @@ def register(commands: argparse._SubParsersAction) -> None:
     data.add_argument("--saliency-maps", metavar="DIR", help="given maps, matched by file stem", **paths)
     data.add_argument("--slots", type=int, default=10, help="the most elements in a layout (default: 10)")
     data.add_argument(
-        "--decoys", type=int, default=0, help="boxes of other posters to erase too (default: 0)"
+        "--decoys", type=int, help="boxes of other posters to erase too (default: 2, if ralf erases)"
     )
     data.add_argument("--canvases", type=int, default=2000, help="synthetic: canvases (default: 2000)")
     data.add_argument("--layouts", type=int, default=48, help="synthetic: layouts on each (default: 48)")
@@ -73,7 +73,7 @@ def _data(args: argparse.Namespace) -> None:
 
     least = {"slots": 1, "canvases": 1, "layouts": 1, "decoys": 0, "seed": 0}
     for name in least:
-        if getattr(args, name) < least[name]:
+        if (getattr(args, name) or 0) < least[name]:
             raise InputError(f"--{name}: must be at least {least[name]}")
     numbers = {name: getattr(args, name) for name in least}
     if args.decoys and args.no_erase:
@@ -102,7 +102,9 @@ def _library(args: argparse.Namespace) -> None:
 
     model = args.model or STARTER
     perception = Perception.of(read_manifest(model, "model"), model).predicted()
-    options = Options((args.source,), perception, LIBRARY_SLOTS, erase=not args.no_erase, eraser=args.eraser)
+    options = Options(
+        (args.source,), perception, LIBRARY_SLOTS, erase=not args.no_erase, eraser=args.eraser, decoys=0
+    )
     plan = find_builder("coco").plan(options)
     _report(args.out, {"layouts": len(build_library(plan, options, args.out))}, plan.dropped)
 

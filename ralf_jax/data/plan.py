@@ -31,7 +31,7 @@ class Options:
     slots: int = 10
     seed: int = 0
     erase: bool = True
-    decoys: int = 0
+    decoys: int | None = None  # by default, some wherever the erasing is ours
     canvases: int = 2000
     layouts: int = 48
     eraser: str | None = None  # by default a source's own erased images are used, or else OpenCV

@@ -22,6 +22,7 @@ from ralf_jax.vision.erasing import ERASERS, erase
 from ralf_jax.vision.perception import BACKBONES, GIVEN_MAPS, Perception
 
 MIN_AREA = 0.001
+DECOYS = 2  # they cut a model's pull towards erased patches; see docs/benchmark.md
 
 
 def plan_posters(
@@ -46,7 +47,8 @@ def plan_posters(
     perception = _perception(posters, options)
     labels = labels or tuple(sorted({p.labels[index] for p in posters for index in _important(p)}))
 
-    rng, decoys = np.random.default_rng(options.seed), options.decoys if eraser in ERASERS else 0
+    rng, decoys = np.random.default_rng(options.seed), DECOYS if options.decoys is None else options.decoys
+    decoys = decoys if eraser in ERASERS else 0
     jobs: dict[str, list[Job]] = {split: [] for split in splits}
     for split in splits:
         members = [poster for poster, (owner, _) in zip(posters, kept, strict=True) if owner == split]

@@ -19,13 +19,15 @@ from ralf_jax.vision.perception import Percept
 WEIGHTS = {
     "occlusion": 4.0,
     "worst_occlusion": 1.0,
-    "clutter": 1.0,
+    "clutter": 1.3,
     "ragged": 0.6,
+    "staggered": 0.4,
+    "scattered": 0.25,
     "cramped": 0.4,
     "surprise": 0.25,
     "sparse": 0.7,
     "small_type": 0.8,
-    "backings": 0.3,
+    "backings": 0.4,
 }
 # Without a reward for size, the smallest layout would always hide the least.
 _FULL_COVERAGE = 0.18
@@ -56,8 +58,12 @@ class Judge:
         return {
             "occlusion": float(hidden @ areas / areas.sum()),
             "worst_occlusion": float(hidden.max()),
-            "clutter": float(self._clutter(edges) @ (areas * ~is_underlay[on_photo]) / areas.sum()),
+            "clutter": float(
+                self._clutter(edges) @ (areas * np.where(is_underlay[on_photo], 0.7, 1)) / areas.sum()
+            ),
             "ragged": self._ragged(pixels[on_photo]),
+            "staggered": self._staggered(pixels[on_photo]),
+            "scattered": self._scattered(pixels[list(self._problem.texts)]),
             "cramped": self._cramped(pixels[on_photo]),
             "surprise": -candidate.likelihood,
             "sparse": 0.3 * few + (not self._problem.texts) * max(0, np.log(_FULL_COVERAGE / areas.sum())),
@@ -66,11 +72,31 @@ class Judge:
 
     def _ragged(self, edges: Float[np.ndarray, "n 4"]) -> float:
         """The share of boxes that line up with nothing: no other box, no mirror image, nor the middle."""
-        lines = np.stack([edges[:, 0], edges[:, [0, 2]].mean(1), edges[:, 2]], -1)
+        lines = _lines(edges)
         others = ~np.eye(len(edges), dtype=bool)[..., None]
         direct = abs(lines[:, None] - lines).min((1, 2), where=others, initial=np.inf)
         mirrored = abs(lines[:, None] - (self._image.width - lines[:, ::-1])).min((1, 2))
         return float((np.minimum(direct, mirrored / 3) / (0.005 * self._image.width)).clip(0, 1).mean())
+
+    def _staggered(self, edges: Float[np.ndarray, "n 4"]) -> float:
+        """Boxes that are stacked as a block, yet share no edge or centre."""
+        lines, gaps = _lines(edges), (edges[:, 1] - edges[:, None, 3]) / self._unit
+        stacked = (
+            (gaps >= 0)
+            & (gaps < 0.07)
+            & (edges[:, None, 0] < edges[:, 2])
+            & (edges[:, 0] < edges[:, None, 2])
+        )
+        return float(
+            (abs(lines[:, None] - lines).min(-1) / (0.008 * self._image.width)).clip(0, 1)[stacked].sum()
+        )
+
+    def _scattered(self, texts: Float[np.ndarray, "n 4"]) -> float:
+        """Texts that are read before the headline, and a second text that is far from it."""
+        if len(texts) < 2:
+            return 0.0
+        gap = np.maximum(texts[1, :2] - texts[0, 2:], texts[0, :2] - texts[1, 2:]).max() / self._unit
+        return float((texts[1:, 1] < texts[0, 1]).sum() + np.clip(gap / 0.1 - 0.6, 0, 1))
 
     def _cramped(self, edges: Float[np.ndarray, "n 4"]) -> float:
         """Boxes that all but touch each other, or the edge of the canvas."""
@@ -111,6 +137,10 @@ def _likeness(a: Float[np.ndarray, "n 4"], b: Float[np.ndarray, "m 4"]) -> float
     if np.array_equal(a, b):
         return np.inf
     return float(intersection(a[:, None], b[None]).max(1).sum() / max(area(a).sum(), area(b).sum()))
+
+
+def _lines(edges: Float[np.ndarray, "n 4"]) -> Float[np.ndarray, "n 3"]:
+    return np.stack([edges[:, 0], (edges[:, 0] + edges[:, 2]) / 2, edges[:, 2]], -1)
 
 
 def _edges(elements: Sequence[Element]) -> Float[np.ndarray, "n 4"]:

@@ -77,7 +77,8 @@ def test_decoys_are_boxes_of_other_posters_and_are_not_in_the_layout(tmp_path):
     ImageDraw.Draw(image).rectangle((30, 245, 90, 265), INK)  # part of the photo, where the others have text
     image.save(tmp_path / "a/0.png")
     for options, title, mark in [
-        ((), False, True),
+        (("--decoys", 0), False, True),
+        ((), False, False),
         (("--decoys", 8), False, False),
         (("--no-erase",), True, True),
     ]:
