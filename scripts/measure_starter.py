@@ -116,8 +116,16 @@ def refinement(designer: Designer, args: argparse.Namespace) -> Figures:
         found = layout, layout._replace(boxes=noisy), *(_layout(designer, design) for design in results)
         for layouts, each in zip(stages.values(), found, strict=True):
             layouts.append(each)
-    errors = {name: alignment_error(stack(layouts)).mean() for name, layouts in stages.items()}
-    return {"tried": min(len(split), args.count), "refined": len(stages["true"]), **errors}
+    errors = {name: alignment_error(stack(layouts)) for name, layouts in stages.items()}
+    aligned = errors["true"] < 1e-4  # every element shared an edge or a centre to begin with
+    return {
+        "tried": min(len(split), args.count),
+        "all": {"layouts": len(aligned), **{name: each.mean() for name, each in errors.items()}},
+        "aligned": {
+            "layouts": aligned.sum(),
+            **{name: each[aligned].mean() for name, each in errors.items()},
+        },
+    }
 
 
 def briefs(designer: Designer, args: argparse.Namespace) -> Figures:

@@ -11,6 +11,7 @@ from ralf_jax.layout.tokens import BINS
 from ralf_jax.poster.check import violations
 from ralf_jax.poster.problem import Problem
 from ralf_jax.poster.search import is_legible
+from ralf_jax.poster.spec import NEAR_REACH
 from ralf_jax.render.alignment import alignment, held_by, is_button
 from ralf_jax.render.compose import type_sizes
 from ralf_jax.render.marks import ALONG
@@ -33,6 +34,7 @@ class _Polish:
         self.problem, self.elements, spec = problem, list(elements), problem.spec
         self.canvas = spec.width, spec.height
         self.pinned = {index for index, part in enumerate(spec.parts) if part.box}
+        self.rough = {index for index, part in enumerate(spec.parts) if part.near}
         self.held = {
             index: [elements.index(other) for other in held_by(element, elements)]
             for index, element in enumerate(elements)
@@ -65,7 +67,8 @@ class _Polish:
             return sum(max(0, 1 - abs(edge(at, along) - line) / (2 * _REACH * extent)) for at in free)
 
         for at in sorted(free, key=lambda at: at not in self.pinned):
-            near = [line for line in lines if abs(edge(at, line[0]) - line[1]) <= _REACH * extent]
+            reach = extent * (NEAR_REACH if at in self.rough else _REACH)  # tidying is what was asked for
+            near = [line for line in lines if abs(edge(at, line[0]) - line[1]) <= reach]
             for along, line in sorted(near, key=lambda line: -support(*line)):
                 shift = round(line - edge(at, along))
                 together = [at, *(inner for inner, outer in self.buttons.items() if outer == at)]
@@ -80,7 +83,7 @@ class _Polish:
         elements, sizes = self.elements, type_sizes(self.elements, self.canvas)
         for at, text in self.problem.texts.items():
             element, size = elements[at], sizes[elements[at].id]
-            if self.problem.spec.parts[at].near:
+            if at in self.rough:
                 continue
             width, height = map(math.ceil, text.extent(element.box.width, element.box.height, size))
             if at not in self.buttons:
