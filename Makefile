@@ -13,7 +13,7 @@ demo: $(VENV)/.installed
 	@echo "The posters are in out/demo, best first: open out/demo/$(basename $(notdir $(PHOTO)))-1.png"
 
 test: $(VENV)/.installed-dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -85,6 +85,7 @@ setup(
             "onnxruntime>=1.20",
             "pillow-heif>=1.4",  # pi-heif only decodes, and the tests make their own HEIC files
             "pytest>=9",
+            "pytest-xdist",
             "ruff>=0.17.8,<0.18",
             "setuptools>=77",  # a test builds the wheel
             "types-PyYAML",

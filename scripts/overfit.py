@@ -7,9 +7,10 @@ import argparse
 import sys
 from pathlib import Path
 
+from ralf_jax.data_builders.coco import RalfCoco
+
 from ralf_jax.data.dataset import Split
 from ralf_jax.data.plan import Options, Plan
-from ralf_jax.data_builders.coco import RalfCoco
 from ralf_jax.evaluation.sampling import conditions_for, sample_split
 from ralf_jax.layout.layouts import canonical_order, stack
 from ralf_jax.layout.tokens import Vocabulary

@@ -1,6 +1,7 @@
 """The `ralf` command. Each subcommand imports what it needs only when it runs."""
 
 import argparse
+import gc
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -15,6 +16,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    gc.set_threshold(100_000)  # importing and tracing make many objects that last, and sweeping them is slow
     parser = _Parser(prog="ralf", description="Content-aware poster layout.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for module in (generate, data, training, evaluate):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import jax
 import numpy as np
@@ -18,6 +19,7 @@ from ralf_jax.generators.interface import Generator, Weights
 from ralf_jax.generators.layout_features import LayoutFeatures
 from ralf_jax.generators.ralf import RalfGenerator
 from ralf_jax.generators.recipe import Recipe
+from ralf_jax.generators.traced import stored_trace
 from ralf_jax.layout.layouts import Layout
 from ralf_jax.models.config import ModelConfig
 from ralf_jax.models.inputs import Inputs
@@ -53,6 +55,7 @@ class Model:
     weights: Weights
     layout_weights: Weights  # empty without retrieval
     _copies: dict[jax.sharding.Sharding, Weights] = field(default_factory=dict, init=False, repr=False)
+    _traces: dict[tuple[int, ...], Callable[..., Any]] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def load(cls, folder: Path) -> "Model":
@@ -93,7 +96,12 @@ class Model:
 
     def sample(self, inputs: Inputs, rules: Rules, keys: Array, sampling: Sampling) -> Samples:
         """Compiled once for each shape of `keys`, which is [canvases, candidates]."""
-        return jax.device_get(self.sampler(self._placed(keys.sharding), inputs, rules, keys, sampling))
+        arguments = self._placed(keys.sharding), inputs, rules, keys, sampling
+        if isinstance(keys.sharding, NamedSharding):
+            return jax.device_get(self.sampler(*arguments))
+        if keys.shape not in self._traces:
+            self._traces[keys.shape] = stored_trace(self.sampler, self.manifest, arguments)
+        return Samples(*jax.device_get(self._traces[keys.shape](*jax.tree.leaves(arguments))))
 
     def _placed(self, like: jax.sharding.Sharding) -> Weights:
         """The weights on each device that a batch is on. They are copied there only once."""

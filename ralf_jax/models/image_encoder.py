@@ -11,7 +11,7 @@ from jaxtyping import Array, Float, UInt8
 
 from ralf_jax.models.config import ModelConfig
 from ralf_jax.models.layers import UNIFORM, Encoder, Linear, sinusoids
-from ralf_jax.vision.resnet import ResNet50
+from ralf_jax.vision.resnet import ResNet50, pointwise
 
 
 class ImageEncoder(nn.Module):
@@ -37,10 +37,11 @@ class Pyramid(nn.Module):
         self, pixels: UInt8[Array, "batch h w 4"], train: bool
     ) -> Float[Array, "batch h16 w16 width"]:
         conv = partial(nn.Conv, self.width, kernel_init=UNIFORM)
-        fine, coarse = (conv((1, 1))(x) for x in ResNet50(name="backbone")(pixels / 255, train))
+        mix = partial(conv, (1, 1), conv_general_dilated=pointwise)
+        fine, coarse = (mix()(x) for x in ResNet50(name="backbone")(pixels / 255, train))
         for axis in (1, 2):
             coarse = coarse.take(np.arange(fine.shape[axis]) * coarse.shape[axis] // fine.shape[axis], axis)
-        return conv((1, 1))(jnp.concatenate([coarse, conv((3, 3))(coarse + fine)], -1))
+        return mix()(jnp.concatenate([coarse, conv((3, 3))(coarse + fine)], -1))
 
 
 def _cells(

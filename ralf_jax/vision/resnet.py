@@ -21,7 +21,16 @@ _DROPPED = re.compile(r"fc\.(weight|bias)|.*\.num_batches_tracked")
 def _conv(features: int, side: int, stride: int, name: str) -> nn.Conv:
     # "SAME" pads a strided convolution on one side only, which shifts it against PyTorch's.
     init = nn.initializers.variance_scaling(2.0, "fan_out", "normal")
-    return nn.Conv(features, (side, side), stride, side // 2, use_bias=False, kernel_init=init, name=name)
+    options: dict[str, Any] = {"kernel_init": init, "conv_general_dilated": pointwise if side == 1 else None}
+    return nn.Conv(features, (side, side), stride, side // 2, use_bias=False, name=name, **options)
+
+
+def pointwise(
+    x: Float[Array, "batch h w c"], kernel: Float[Array, "1 1 c d"], strides: Any, *_: Any, **__: Any
+) -> Float[Array, "batch h2 w2 d"]:
+    """A 1x1 convolution as a matrix product, whose gradient is several times faster on a CPU."""
+    x = x[:, :: strides[0], :: strides[1]]
+    return (x.reshape(-1, x.shape[-1]) @ kernel[0, 0]).reshape(*x.shape[:-1], -1)
 
 
 def _norm(train: bool, name: str) -> nn.BatchNorm:

@@ -96,4 +96,4 @@ def test_the_paper_step_and_sampler_lower_for_cuda_and_tpu_in_bfloat16():
     for function, arguments in calls.items():
         text = jax.jit(function).trace(*arguments).lower(lowering_platforms=("cuda", "tpu")).as_text()
         convolutions = [line for line in text.splitlines() if "stablehlo.convolution" in line]
-        assert len(convolutions) > 50 and not any("xf32>" in line for line in convolutions)
+        assert len(convolutions) > 16 and not any("xf32>" in line for line in convolutions)

@@ -1,6 +1,7 @@
 import json
 import shutil
 
+import jax
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
@@ -52,7 +53,11 @@ def test_layouts_are_distinct_best_first_and_repeatable(starter, examples):
 
 def test_random_briefs_are_met_and_compile_nothing(starter, tmp_path):
     Image.new("RGB", (90, 30), "navy").save(tmp_path / "logo.png")
-    rng, refused = np.random.default_rng(0), 0
+    rng, refused, compiled = np.random.default_rng(0), 0, []
+    starter.generate(product((0.5, 0.5)))
+    jax.monitoring.register_event_duration_secs_listener(
+        lambda event, _, **details: compiled.append((event, details))
+    )
     for _ in range(40):
         width, height, brief, _ = random_brief(rng, [(tmp_path / "logo.png", 3.0)])
         spec = resolve(load_brief(brief), width, height, starter.model.labels, 10)
@@ -67,7 +72,9 @@ def test_random_briefs_are_met_and_compile_nothing(starter, tmp_path):
             ordered = sorted(design.elements, key=lambda e: ids.index(e.id) if e.id in ids else len(ids))
             assert violations(spec, ordered) == []
     assert refused <= 2
-    assert starter.model.sampler._cache_size() == 1
+    assert compiled == []
+    jax.jit(lambda x: x + 1)(0)
+    assert compiled
 
 
 def test_sizes_and_pins_come_back_exactly(starter):
