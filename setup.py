@@ -55,6 +55,7 @@ setup(
         "pi-heif>=1.4",
         "pillow>=12.0",
         "platformdirs>=4.0",
+        "psd-tools[composite]>=1.11",
         "pyarrow>=18",
         "pydantic>=2.10",
         "python-bidi>=0.6.12,<0.8",

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from ralf_jax.cli import hosts
+from ralf_jax.cli import code, hosts
 from ralf_jax.errors import InputError
 
 
@@ -29,6 +29,7 @@ def register(commands: argparse._SubParsersAction) -> None:
     parser.add_argument("--seeds", type=int, default=3, help="how many sampling seeds (default: 3)")
     parser.add_argument("--limit", type=int, metavar="N", help="only the first N canvases")
     parser.add_argument("--no-shm", action="store_true", help="skip R_shm, which downloads and runs VGG16")
+    code.add_argument(parser)
     hosts.add_arguments(parser)
     parser.set_defaults(run=_run)
 

@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from ralf_jax.cli import hosts
+from ralf_jax.cli import code, hosts
 from ralf_jax.errors import InputError
 
 
@@ -28,6 +28,7 @@ def register(commands: argparse._SubParsersAction) -> None:
         default="json,png,svg",
         help="any of json,png,svg,jpg,saliency (default: json,png,svg)",
     )
+    code.add_argument(parser)
     hosts.add_arguments(parser)
     parser.set_defaults(run=_run)
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from ralf_jax.cli import data, evaluate, generate, hosts, training
+from ralf_jax.cli import code, data, evaluate, generate, hosts, training
 from ralf_jax.errors import InputError
 
 
@@ -28,6 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         args.overrides = rest
         _cache_compilations()
         hosts.join(args)
+        code.run(args)
         return args.run(args) or 0
     except InputError as error:
         print(f"ralf: {error}", file=sys.stderr)

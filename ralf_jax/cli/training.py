@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from ralf_jax.cli import hosts
+from ralf_jax.cli import code, hosts
 from ralf_jax.errors import InputError
 
 _PREFIX = "--config."
@@ -28,6 +28,7 @@ def register(commands: argparse._SubParsersAction) -> None:
     export = commands.add_parser("export", help="write a run's latest checkpoint as a model folder")
     export.add_argument("workdir", metavar="WORKDIR")
     export.add_argument("--out", required=True, type=Path, metavar="DIR")
+    code.add_argument(export)
     export.set_defaults(run=_export)
 
 
