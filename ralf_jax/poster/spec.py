@@ -9,6 +9,8 @@ NEAR_REACH = 0.03  # how far an edge of a rough box may move, as a share of the 
 
 PairKind = Literal["above", "below", "left_of", "right_of", "larger", "smaller", "equal"]
 Region = Literal["top", "middle", "bottom"]
+FitMode = Literal["auto", "crop", "extend", "panel"]
+Side = Literal["top", "right", "bottom", "left"]
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,16 @@ def draw_region(photo: Image.Image, layers: Iterable[Layer], box: Box) -> Image.
     return image
 
 
+def draw_layer(layer: Layer) -> tuple[Image.Image, int, int]:
+    """One element alone in RGBA, and the left and top of those pixels on the canvas."""
+    lefts, tops, rights, bottoms = zip(*(_bounds(mark.box) for mark in layer.marks), strict=True)
+    left, top = min(lefts), min(tops)
+    image = Image.new("RGBA", (max(rights) - left, max(bottoms) - top))
+    for mark, x, y in zip(layer.marks, lefts, tops, strict=True):
+        image.alpha_composite(_draw(mark, _bounds(mark.box)), (x - left, y - top))
+    return image, left, top
+
+
 def _bounds(box: Box) -> Bounds:
     return math.floor(box.left), math.floor(box.top), math.ceil(box.right), math.ceil(box.bottom)
 
