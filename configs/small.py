@@ -23,15 +23,21 @@ TASKS = {
     "mixed": 50.0,
 }
 
+# A critic learns ten times as fast as its generator, and is unstable at the others' rate.
+RATES = {"cgl_gan": 3e-4, "ds_gan": 3e-4}
 
-def get_config() -> ConfigDict:
+
+def get_config(generator: str = "ralf") -> ConfigDict:
+    rate = RATES.get(generator, 3e-3)
+    buckets = (5, 7) if generator in ("ralf", "autoreg") else ()  # the others fill every slot
     return RunConfig(
+        generator=generator,
         model=SMALL,
-        data=DataConfig(batch=64, tasks=TASKS, own_style=0.55, short_lists=0.2, buckets=(5, 7)),
+        data=DataConfig(batch=64, tasks=TASKS, own_style=0.55, short_lists=0.2, buckets=buckets),
         recipe=Recipe(
             steps=5500,
-            rate=3e-3,
-            muon_rate=0.01,
+            rate=rate,
+            muon_rate=0.003 if generator in RATES else 0.01,
             weight_decay=0.03,
             clip=1.0,
             schedule="linear",

@@ -3,7 +3,8 @@
     ralf train --config study --config.data.path=DIR --workdir runs/ralf
     ralf train --config study --config.data.path=DIR --config.generator=autoreg --workdir runs/autoreg
 
-study:generated is longer, for a data set of generated posters. The scores are in docs/benchmark.md.
+study:generated is longer, for a data set of generated posters. study:rivals gives each generator the steps
+that it makes in about ten minutes on one core. The scores are in docs/benchmark.md and docs/generators.md.
 """
 
 from ml_collections import ConfigDict
@@ -11,14 +12,25 @@ from ralf_jax.configs import small
 
 from ralf_jax.errors import InputError
 
+TEN_MINUTES = {
+    "ralf": 1500,
+    "autoreg": 1500,
+    "cgl_gan": 1500,
+    "ds_gan": 1500,
+    "icvt": 1500,
+    "layout_dm": 1500,
+}
 
-def get_config(posters: str = "real") -> ConfigDict:
-    if posters not in ("real", "generated"):
-        raise InputError(f"study:{posters}: is not real or generated")
-    config = small.get_config()
+
+def get_config(kind: str = "real", generator: str = "ralf") -> ConfigDict:
+    steps = {"real": 400, "generated": 700, "rivals": TEN_MINUTES.get(generator, TEN_MINUTES["ralf"])}
+    if kind not in steps:
+        raise InputError(f"study:{kind}: is not one of {', '.join(steps)}")
+    config = small.get_config(generator)
     config.data.tasks.update(dict.fromkeys(small.TASKS, 0.0), unconstrained=1.0)
-    config.data.buckets = (4,) if posters == "real" else (6,)
-    config.recipe.steps = 400 if posters == "real" else 700
+    if config.data.buckets:
+        config.data.buckets = (6,) if kind == "generated" else (4,)
+    config.recipe.steps = steps[kind]
     config.pretraining.steps = 1000
     config.library_size = 0
     return config

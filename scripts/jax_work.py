@@ -33,7 +33,7 @@ def work(kind: str, canvases: int, candidates: int, dtype: str) -> tuple[Callabl
     neighbours = rng.random((canvases, 16, 256), np.float32), np.ones((canvases, 16), bool)
     target = stack([Layout.of([1] * 10, rng.random((10, 4)))] * canvases)
     batch = jax.device_put(Batch(Inputs(images, *neighbours, stack([condition] * canvases)), target))
-    shapes = jax.eval_shape(generator.init, key, batch)
+    shapes = jax.eval_shape(generator.init, key, batch, target)
     # Positive values, since some are variances.
     state = jax.tree.map(
         lambda leaf: jnp.asarray(rng.random(leaf.shape) / leaf.size**0.5, leaf.dtype), shapes

@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ralf_jax.data.tasks import PAPER_TASKS
+from ralf_jax.layout.conditions import PAPER_TASKS
 from ralf_jax.errors import InputError
 from ralf_jax.evaluation.benchmark import REAL, TOP_1
 from ralf_jax.evaluation.report import table

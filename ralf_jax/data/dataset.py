@@ -9,11 +9,13 @@ from jaxtyping import Int
 from tqdm import tqdm
 
 from ralf_jax.data.builder import RECORDS
+from ralf_jax.data.keys import embed_again
 from ralf_jax.data.records import layouts_of, percept_of
 from ralf_jax.errors import InputError
 from ralf_jax.folders import read_manifest
-from ralf_jax.layout.layouts import concatenate
+from ralf_jax.layout.layouts import concatenate, stack
 from ralf_jax.retrieval.library import Library
+from ralf_jax.vision.embedders import EMBEDDERS
 from ralf_jax.vision.perception import Percept, Perception, image_inputs
 
 _CACHE_BYTES = 2**28
@@ -25,30 +27,43 @@ class Split:
     Layouts of all records run together: `owners` gives the record of each.
     """
 
-    def __init__(self, folder: Path, name: str) -> None:
+    def __init__(self, folder: Path, name: str, records: int = 0, embedder: str = "") -> None:
+        """`records` keeps only that many, evenly spaced. `embedder` takes the place of the data set's."""
         self.manifest = read_manifest(folder, "dataset")
         if name not in self.manifest["splits"]:
             raise InputError(f"{folder}: has no {name!r} split, only {', '.join(self.manifest['splits'])}")
-        self.name = name
+        built, own = dict(self.manifest), self.manifest["embedder"]
+        if embedder not in ("", own, *EMBEDDERS):
+            raise InputError(
+                f"{folder}: embedder: its keys are by {own}, and its canvases can give "
+                f"those by {', '.join(EMBEDDERS)}, but not by {embedder}"
+            )
+        self.name, self.manifest["embedder"] = name, embedder or own
         self.labels: tuple[str, ...] = tuple(self.manifest["labels"])
         self.perception = Perception.of(self.manifest, folder)
         undecoded = {field: tfds.decode.SkipDecoding() for field in ("canvas", "saliency")}
         self._source = tfds.builder_from_directory(folder / RECORDS).as_data_source(name, decoders=undecoded)
         self._cache: dict[tuple[int, str], dict[str, np.ndarray]] = {}
+        whole = len(self._source)
+        if records > whole:
+            raise InputError(f"{folder}: its {name} split has {whole} records, not {records}")
+        self._rows = np.arange(records or whole) * whole // (records or whole)
 
-        rows = [self._summary(row) for row in tqdm(range(len(self._source)), f"reading {name}", leave=False)]
+        rows = [self._summary(row) for row in tqdm(self._rows.tolist(), f"reading {name}", leave=False)]
         self.ids, self.groups, sizes, keys, layouts, styles = zip(*rows, strict=True)
         self.sizes, self.keys = np.stack(sizes), np.stack(keys)
         self.layouts, self.styles = concatenate(layouts), np.concatenate(styles)
         self.counts = np.array([len(part) for part in styles])
         self.starts = self.counts.cumsum() - self.counts
         self.owners = np.repeat(np.arange(len(self)), self.counts)
+        if self.perception.embedder != own:
+            self.keys = embed_again(embedder, (built, name, records), range(len(self)), self.percept)
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def percept(self, record: int) -> Percept:
-        return percept_of(self._source[int(record)])
+        return percept_of(self._source[int(self._rows[record])])
 
     def images(self, record: int, encoder: str) -> dict[str, np.ndarray]:
         if (record, encoder) in self._cache:
@@ -57,6 +72,11 @@ class Split:
         if len(self._cache) * sum(array.nbytes for array in images.values()) < _CACHE_BYTES:
             self._cache[record, encoder] = images
         return images
+
+    def images_of(self, records: Int[np.ndarray, "..."], encoder: str) -> dict[str, np.ndarray]:
+        """Stacked in the shape of `records`."""
+        found = stack([self.images(record, encoder) for record in records.ravel()])
+        return {name: each.reshape(records.shape + each.shape[1:]) for name, each in found.items()}
 
     def library(self, records: Int[np.ndarray, " n"] | None = None) -> Library:
         """The first layout of each of `records`; by default, of every record that has one."""
@@ -70,8 +90,8 @@ class Split:
             perception=self.perception,
         )
 
-    def _summary(self, record: int) -> tuple[Any, ...]:
-        example = self._source[record]
+    def _summary(self, row: int) -> tuple[Any, ...]:
+        example = self._source[row]
         names = example["id"].decode(), example["group"].decode()
         # Copies, so that the rest of the record can be freed.
         size, key, styles = (np.array(example[field]) for field in ("size", "key", "styles"))

@@ -10,9 +10,10 @@ from jaxtyping import Float
 
 from ralf_jax.data.dataset import Split
 from ralf_jax.data.neighbours import Neighbours
-from ralf_jax.data.tasks import TASKS, pose
+from ralf_jax.data.tasks import pose
 from ralf_jax.errors import InputError
 from ralf_jax.generators.interface import Batch
+from ralf_jax.layout.conditions import TASKS
 from ralf_jax.layout.layouts import stack
 from ralf_jax.models.config import ModelConfig
 from ralf_jax.models.inputs import Inputs
@@ -21,6 +22,8 @@ from ralf_jax.models.inputs import Inputs
 @dataclass(frozen=True)
 class DataConfig:
     path: str = ""  # a data set folder, or "shapes" for a small one that is made on the spot
+    records: int = 0  # how many training records to use, as posters and as neighbours; 0 for all (Figure 4)
+    retriever: str = ""  # an embedder to search by, if not the data set's (Figure 8)
     batch: int = 32  # over all devices and hosts
     tasks: Mapping[str, float] = field(default_factory=lambda: dict.fromkeys(TASKS, 1.0))  # weights
     paper_order: bool = False  # see `pose`
@@ -55,6 +58,8 @@ class Samples:
         rows = self._neighbours(row, rng)
         neighbours = self._features[rows] * (rows >= 0)[:, None]
         inputs = Inputs(split.images(record, self._model.image), neighbours, rows >= 0, condition)
+        if self._model.reads_canvases:
+            inputs = inputs._replace(canvases=split.images_of(split.owners[rows], self._model.image))
         return Batch(inputs, target.take(slice(slots)))
 
 

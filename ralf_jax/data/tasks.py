@@ -11,9 +11,6 @@ from ralf_jax.layout.element import UNDERLAY
 from ralf_jax.layout.layouts import Layout, canonical_order
 from ralf_jax.layout.relations import COVERS, LARGER, OVERLAPS, paper_relations, regions, true_relations
 
-# The paper calls the second and third C -> S + P and C + S -> P.
-PAPER_TASKS = ("unconstrained", "labels", "sizes", "completion", "refinement", "relations")
-TASKS = (*PAPER_TASKS, "mixed")
 NOISE = 0.01
 
 

@@ -90,7 +90,7 @@ def decode(
         valid=jnp.ones(shape, bool),
         ended=jnp.zeros(shape, bool),
     )
-    depth, dtype = config.width // config.heads, context.memory[0].keys.dtype
+    depth, dtype = context.memory[0].keys.shape[-1], context.memory[0].keys.dtype
     cache = jnp.zeros((keys.size, config.heads, ATTRIBUTES * config.slots, depth), dtype)
     start = jnp.int32(0), first, [KeyValues(cache, cache)] * config.decoder_layers
     last: Any

@@ -11,7 +11,6 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from ralf_jax.data.dataset import Split
-from ralf_jax.data.tasks import PAPER_TASKS
 from ralf_jax.errors import InputError
 from ralf_jax.evaluation.box_metrics import prepare
 from ralf_jax.evaluation.canvases import file_canvases, split_canvases
@@ -23,6 +22,7 @@ from ralf_jax.evaluation.violations import violation_rate
 from ralf_jax.folders import read_manifest
 from ralf_jax.generators.model import Model
 from ralf_jax.layout.boxes import from_edges
+from ralf_jax.layout.conditions import PAPER_TASKS
 from ralf_jax.layout.layouts import Layout, stack
 from ralf_jax.retrieval.library import Library
 from ralf_jax.retrieval.published import published_neighbours
@@ -48,7 +48,7 @@ class Settings:
 class _Reference:
     """The true layouts of a split, and what compares others with them."""
 
-    def __init__(self, data: Path, settings: Settings) -> None:
+    def __init__(self, data: Path, settings: Settings, embedder: str = "") -> None:
         self._data, self._settings = data, settings
         self._splits = list(read_manifest(data, "dataset")["splits"])
         held_out = [name for name in ("test", "val", "unannotated") if name in self._splits]
@@ -57,7 +57,7 @@ class _Reference:
                 f"{data}: has no held-out split; to score what was trained on, give --split train"
             )
         self.name = settings.split or held_out[0]
-        self.split = Split(data, self.name)
+        self.split = Split(data, self.name, embedder=embedder)
         self.count = min(len(self.split), settings.limit or len(self.split))
         self.truth = None
         if self.split.counts[: self.count].all():
@@ -98,14 +98,23 @@ class _Reference:
 
 
 def evaluate_model(
-    model: Model, library: Library | None, settings: Settings, notes: Mapping[str, Any]
+    model: Model,
+    library: Library | None,
+    settings: Settings,
+    notes: Mapping[str, Any],
+    posters: Split | None = None,
 ) -> Report:
-    """`library` may have other labels than the model: those that the model lacks are left out of it."""
+    """`library` may have other labels than the model: those that the model lacks are left out of it.
+
+    `posters` is the split that the library came from, for a model that reads its neighbours' canvases.
+    """
     if settings.data is None:
         raise InputError("--data: name the data set to evaluate on")
-    if settings.task not in PAPER_TASKS:
-        raise InputError(f"--task: {settings.task!r} is not one of {', '.join(PAPER_TASKS)}")
-    reference = _Reference(settings.data, settings)
+    tasks = [name for name in PAPER_TASKS if name in model.generator.tasks]
+    if settings.task not in tasks:
+        raise InputError(f"--task: {model.name} has {', '.join(tasks)}, and no {settings.task!r}")
+    searches = library is not None and not settings.neighbour_lists
+    reference = _Reference(settings.data, settings, model.perception.embedder if searches else "")
     split, count = reference.split, reference.count
     if model.config.image == "patches" and split.perception.features != model.perception.features:
         raise InputError(f"{settings.data}: features: are {split.perception.features}, not the model's")
@@ -124,10 +133,13 @@ def evaluate_model(
         references = library.layouts
         if settings.task == "unconstrained" and (rows[:, 0] >= 0).all():
             sets.append((TOP_1, references.take(rows[:, 0]).relabelled(model.labels, labels)))
-    violations = []
+    violations, rows, pictures = [], rows[:, : model.config.neighbours], None
+    if model.config.reads_canvases and library and posters:
+        record_of = {name: record for record, name in enumerate(posters.ids)}
+        pictures = posters, np.array([record_of[name] for name in library.ids])
     for seed in range(settings.seeds):
         conditions = conditions_for(model, split, count, settings.task, seed)
-        layouts = sample_split(model, split, conditions, references, rows[:, : model.config.neighbours], seed)
+        layouts = sample_split(model, split, conditions, references, rows, seed, pictures)
         violations.append(violation_rate(stack(conditions), layouts))
         sets.append((model.name, layouts.relabelled(model.labels, labels)))
 
@@ -142,7 +154,7 @@ def evaluate_model(
         "task": settings.task,
         "seeds": list(range(settings.seeds)),
         "candidates": 1,
-        "sampling": "top-5, with no masks but the task's, no snapping and no ranking",
+        "sampling": "the generator's own, with no masks but the task's, no snapping and no ranking",
         "order": "top to bottom" if model.paper_order else "as in a brief",
         "retrieval": "published lists" if settings.neighbour_lists else split.perception.embedder,
     }
@@ -150,7 +162,7 @@ def evaluate_model(
     table = [
         Row(
             name,
-            sets[names.index(name)][1],
+            stack([layouts for own, layouts in sets if own == name]),
             [each for each, own in zip(scores, names, strict=True) if own == name],
         )
         for name in dict.fromkeys(names)
@@ -162,8 +174,6 @@ def _neighbours(library: Library, reference: _Reference, model: Model, settings:
     split, count, k = reference.split, reference.count, max(1, model.config.neighbours)
     if settings.neighbour_lists:
         return published_neighbours(settings.neighbour_lists, reference.name, split.ids[:count], library, k)
-    if split.perception.embedder != library.perception.embedder:
-        raise InputError(f"{settings.data}: embedder: is {split.perception.embedder}, not the model's")
     return library.search(split.keys[:count], k, without=split.groups[:count])
 
 
@@ -184,4 +194,4 @@ def evaluate_file(file: Path, settings: Settings) -> Report:
         reference = _Reference(settings.data, settings)
         scores, fid = scores | reference.likeness(layouts, labels), reference.fid
     protocol = {"layouts": file.name, "seeds": None, "candidates": None}
-    return Report([Row("Layouts", layouts, [scores])], canvases, labels, protocol, fid)
+    return Report([Row("Layouts", stack([layouts]), [scores])], canvases, labels, protocol, fid)

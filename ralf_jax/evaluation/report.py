@@ -1,4 +1,4 @@
-"""A report: scores as JSON, a Markdown table, and a contact sheet."""
+"""A report: scores as JSON, a Markdown table, the layouts, and a contact sheet."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -9,15 +9,12 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from ralf_jax.evaluation.box_metrics import clipped_edges
 from ralf_jax.evaluation.canvases import Canvases
 from ralf_jax.evaluation.distribution import FidNetwork
+from ralf_jax.evaluation.pictures import wireframe
 from ralf_jax.evaluation.scoring import Scores
-from ralf_jax.folders import write_folder
-from ralf_jax.layout.element import UNDERLAY, Box, Element
+from ralf_jax.folders import write_arrays, write_folder
 from ralf_jax.layout.layouts import Layout
-from ralf_jax.render.compose import compose
-from ralf_jax.render.raster import to_image
 from ralf_jax.render.sheet import contact_sheet
 
 # A heading and the decimals shown, for each key of scores.json.
@@ -37,6 +34,7 @@ COLUMNS = {
     "elements": ("Elements", 2),
     "violation": ("Violation % ↓", 2),
 }
+LAYOUTS = "layouts.safetensors"
 _SHEET_COLUMNS = 10
 
 Summary = dict[str, Any]  # each metric's mean over seeds or None, and under "spread" its standard deviation
@@ -45,7 +43,7 @@ Summary = dict[str, Any]  # each metric's mean over seeds or None, and under "sp
 @dataclass(frozen=True)
 class Row:
     name: str
-    layouts: Layout  # of the first seed
+    layouts: Layout  # [seeds, canvases]
     scores: Sequence[Scores]  # for each seed
 
     def summary(self) -> Summary:
@@ -81,9 +79,10 @@ class Report:
         rows = {row.name: row.summary() for row in self.rows}
         scores = {**self.rows[-1].summary(), "rows": rows, "protocol": protocol}
         notes = "".join(f"- {name}: `{json.dumps(value)}`\n" for name, value in protocol.items())
-        with write_folder(out, "report", {}) as draft:
+        with write_folder(out, "report", {"labels": self.labels}) as draft:
             (draft / "scores.json").write_text(json.dumps(scores, indent=1) + "\n", encoding="utf-8")
             (draft / "scores.md").write_text(f"{self.table()}\n\n{notes}", encoding="utf-8")
+            write_arrays(draft / LAYOUTS, self.rows[-1].layouts._asdict())
             self._sheet().save(draft / "sheet.png")
             if self.fid_network:
                 self.fid_network.save(draft / "fid_network.safetensors")
@@ -91,18 +90,12 @@ class Report:
     def _sheet(self) -> Image.Image:
         """A line of pictures for each row of the table."""
         shown = np.unique(np.linspace(0, len(self.canvases) - 1, _SHEET_COLUMNS).astype(int))
-        pictures = [self._picture(index, row.layouts.take(index)) for row in self.rows for index in shown]
-        return contact_sheet(pictures, len(shown), cell=240)
-
-    def _picture(self, index: int, layout: Layout) -> Image.Image:
-        size = np.ceil(480 * np.divide(self.canvases.sizes[index], max(self.canvases.sizes[index])))
-        canvas = Image.fromarray(self.canvases.read(index)[0]).resize(size.astype(int).tolist())
-        elements = [
-            Element(str(slot), self.labels[layout.labels[slot]], Box(left, top, right - left, bottom - top))
-            for slot, (left, top, right, bottom) in enumerate(clipped_edges(layout) * np.tile(size, 2))
-            if layout.present[slot] and min(right - left, bottom - top) >= 1
+        pictures = [
+            wireframe(self.canvases, index, row.layouts.take((0, index)), self.labels)
+            for row in self.rows
+            for index in shown
         ]
-        return to_image(compose(canvas, sorted(elements, key=lambda element: element.label != UNDERLAY)))
+        return contact_sheet(pictures, len(shown), cell=240)
 
 
 def table(rows: Mapping[str, Summary], marked: Sequence[str] = ()) -> str:

@@ -45,9 +45,11 @@ def sample_split(
     references: Layout,
     rows: Int[np.ndarray, "n k"],
     seed: int,
+    pictures: tuple[Split, Int[np.ndarray, " references"]] | None = None,
 ) -> Layout:
     """One layout for each condition. `rows` are each record's neighbours among `references`.
 
+    `pictures` says where each reference's canvas is, for a model that reads them.
     Hosts and devices share the work. A record's layout does not depend on how it is divided.
     """
     count, hosts, devices = len(conditions), jax.process_count(), jax.local_devices()
@@ -63,9 +65,12 @@ def sample_split(
     )
     parts = []
     for records in tqdm(batches[jax.process_index()], f"sampling with seed {seed}", leave=False):
-        images = stack([split.images(record, model.config.image) for record in records])
+        images = split.images_of(records, model.config.image)
         given = [conditions[record] for record in records]
         inputs = Inputs(images, model.neighbours(references, rows[records]), rows[records] >= 0, stack(given))
+        if pictures:
+            posters, where = pictures
+            inputs = inputs._replace(canvases=posters.images_of(where[rows[records]], model.config.image))
         batch = jax.device_put(
             (inputs, stack([rules_of(each) for each in given]), split_key(records)), divided
         )

@@ -9,7 +9,7 @@ from tqdm import trange
 from ralf_jax.evaluation.box_metrics import box_scores, prepare, valid_elements
 from ralf_jax.evaluation.canvas_metrics import canvas_scores, subject_hiding
 from ralf_jax.evaluation.canvases import Canvases
-from ralf_jax.layout.layouts import EMPTY, Layout, stack
+from ralf_jax.layout.layouts import Layout, stack
 
 Scores = dict[str, float]
 
@@ -17,7 +17,7 @@ Scores = dict[str, float]
 def score(canvases: Canvases, sets: Sequence[Layout], labels: Sequence[str], shm: bool) -> list[Scores]:
     """Each set has one layout for each canvas. A metric that applies to none of them is NaN."""
     slots = max(layouts.labels.shape[1] for layouts in sets)
-    prepared = [prepare(_padded(layouts, slots)) for layouts in sets]
+    prepared = [prepare(layouts.padded(slots)) for layouts in sets]
     together, on_canvas = stack(prepared), []
     for index in trange(len(canvases), desc="scoring", leave=False):
         (canvas, saliency), layouts = canvases.read(index), together.take((slice(None), index))
@@ -37,9 +37,3 @@ def score(canvases: Canvases, sets: Sequence[Layout], labels: Sequence[str], shm
 
 def defined_mean(values: np.ndarray) -> float:
     return float(np.nanmean(values)) if np.isfinite(values).any() else float("nan")
-
-
-def _padded(layouts: Layout, slots: int) -> Layout:
-    extra = (0, 0), (0, slots - layouts.labels.shape[1])
-    labels = np.pad(layouts.labels, extra, constant_values=EMPTY)
-    return Layout(labels, np.pad(layouts.boxes, (*extra, (0, 0))), np.pad(layouts.lengths, extra))

@@ -10,13 +10,12 @@ from ralf_jax.layout.tokens import BINS
 
 def violation_rate(conditions: Condition, layouts: Layout) -> float:
     """In percent, pooled over a batch; NaN if nothing was given. A length may be off by half a bin."""
-    known = np.stack([conditions.has_box] * 2 + [conditions.has_size] * 2, -1)
     holds = np.stack([true_relations(boxes) for boxes in layouts.boxes])
     thirds = np.stack([regions(boxes) for boxes in layouts.boxes])
     present = layouts.present
     met = [
         (layouts.labels == conditions.labels)[conditions.labels != UNKNOWN],
-        (abs(layouts.boxes - conditions.boxes) <= 0.5001 / BINS)[known],
+        (abs(layouts.boxes - conditions.boxes) <= 0.5001 / BINS)[conditions.exact],
         (holds & (present[:, :, None] & present[:, None])[..., None])[conditions.relations],
         ((thirds == conditions.regions) & present)[conditions.regions != UNKNOWN],
     ]

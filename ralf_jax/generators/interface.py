@@ -1,5 +1,6 @@
 """What the training loop, evaluation and the Designer need of any generator."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
 from jaxtyping import Array, Float
@@ -11,6 +12,7 @@ from ralf_jax.models.inputs import Inputs
 
 State = Any  # a pytree that only its generator looks into
 Weights = dict[str, Any]  # nested dicts of arrays
+Scalars = dict[str, Float[Array, ""]]
 
 
 class Batch(NamedTuple):
@@ -21,9 +23,14 @@ class Batch(NamedTuple):
 class Generator(Protocol):
     """Made from (ModelConfig, labels, Recipe). `update` and `sample` are pure, and their callers jit them."""
 
-    def init(self, key: Array, batch: Batch) -> State: ...
+    @property
+    def tasks(self) -> Sequence[str]:
+        """Those of `data.tasks` that it can be trained and evaluated on."""
 
-    def update(self, state: State, batch: Batch, key: Array) -> tuple[State, dict[str, Float[Array, ""]]]:
+    def init(self, key: Array, batch: Batch, layouts: Layout) -> State:
+        """`layouts` is the whole training split, for any tables to be fitted to."""
+
+    def update(self, state: State, batch: Batch, key: Array) -> tuple[State, Scalars]:
         """One step. The scalars, of which one is "loss", are logged."""
 
     def weights(self, state: State) -> Weights:

@@ -13,15 +13,20 @@ from jaxtyping import Array, Float, Int
 
 from ralf_jax.decoding.rules import Rules
 from ralf_jax.decoding.sampler import Samples, Sampling
-from ralf_jax.errors import InputError
 from ralf_jax.folders import read_arrays, read_manifest, write_arrays
+from ralf_jax.generators.cgl_gan import CglGan
+from ralf_jax.generators.ds_gan import DsGan
+from ralf_jax.generators.icvt import Icvt
 from ralf_jax.generators.interface import Generator, Weights
+from ralf_jax.generators.layout_dm import LayoutDm
 from ralf_jax.generators.layout_features import LayoutFeatures
 from ralf_jax.generators.ralf import RalfGenerator
 from ralf_jax.generators.recipe import Recipe
 from ralf_jax.generators.traced import stored_trace
 from ralf_jax.layout.layouts import Layout
+from ralf_jax.models import own_code
 from ralf_jax.models.config import ModelConfig
+from ralf_jax.models.fusion import Fusion, fusion_class
 from ralf_jax.models.inputs import Inputs
 from ralf_jax.models.layout_encoder import LayoutEncoder
 from ralf_jax.vision.perception import Perception
@@ -32,13 +37,16 @@ _WEIGHTS = "weights.safetensors"
 GENERATORS: dict[str, Callable[[ModelConfig, Sequence[str], Recipe], Generator]] = {
     "ralf": RalfGenerator,
     "autoreg": RalfGenerator,
+    "cgl_gan": CglGan,
+    "ds_gan": DsGan,
+    "icvt": Icvt,
+    "layout_dm": LayoutDm,
 }
 
 
 def make_generator(name: str, config: ModelConfig, labels: Sequence[str], recipe: Recipe) -> Generator:
-    if name not in GENERATORS:
-        raise InputError(f"generator: {name!r} is not one of {', '.join(GENERATORS)}")
-    return GENERATORS[name](config, labels, recipe)
+    fusion_class(config)  # so that a missing class is named now, and not in the middle of tracing
+    return own_code.find("generator", name, GENERATORS)(config, labels, recipe)
 
 
 def layout_encoder(config: ModelConfig, labels: Sequence[str]) -> LayoutEncoder:
@@ -56,6 +64,9 @@ class Model:
     layout_weights: Weights  # empty without retrieval
     _copies: dict[jax.sharding.Sharding, Weights] = field(default_factory=dict, init=False, repr=False)
     _traces: dict[tuple[int, ...], Callable[..., Any]] = field(default_factory=dict, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        _ = self.generator  # a class that is missing is named before any work
 
     @classmethod
     def load(cls, folder: Path) -> "Model":
@@ -97,7 +108,8 @@ class Model:
     def sample(self, inputs: Inputs, rules: Rules, keys: Array, sampling: Sampling) -> Samples:
         """Compiled once for each shape of `keys`, which is [canvases, candidates]."""
         arguments = self._placed(keys.sharding), inputs, rules, keys, sampling
-        if isinstance(keys.sharding, NamedSharding):
+        is_own = self.name not in GENERATORS or fusion_class(self.config) is not Fusion
+        if is_own or isinstance(keys.sharding, NamedSharding):  # a stored trace knows only our code
             return jax.device_get(self.sampler(*arguments))
         if keys.shape not in self._traces:
             self._traces[keys.shape] = stored_trace(self.sampler, self.manifest, arguments)
@@ -111,5 +123,9 @@ class Model:
         return self._copies[whole]
 
     @cached_property
+    def generator(self) -> Generator:
+        return make_generator(self.name, self.config, self.labels, Recipe())
+
+    @cached_property
     def sampler(self) -> jax.stages.Wrapped:
-        return jax.jit(make_generator(self.name, self.config, self.labels, Recipe()).sample)
+        return jax.jit(self.generator.sample)

@@ -14,8 +14,13 @@ class Recipe:
     backbone_share: float = 0.1  # of the rate, for the ResNet
     muon_rate: float = 0.0  # if not 0, hidden matrices follow Muon instead of AdamW
     weight_decay: float = 1e-4
-    clip: float = 0.1
-    schedule: str = "step"  # a tenth of the rate after 70% of the steps; or "linear", down to nothing
+    clip: float = 0.1  # of the gradient's norm; 0 for none
+    # "step": a tenth of the rate after `drop`. "linear": down to nothing from 30% of the steps.
+    # "stairs": a fifth less after each of `stairs` equal parts. "plateau": halved whenever the mean
+    # training loss of three such parts in a row fails to fall by 1%.
+    schedule: str = "step"
+    drop: float = 0.7
+    stairs: int = 6
     warmup: int = 0
     label_smoothing: float = 0.1
     bin_smoothing: float = 0.0  # spreads a target over the bins around its exact value: sigma, in bins
@@ -27,13 +32,17 @@ class Recipe:
 def schedule(recipe: Recipe, rate: float) -> optax.Schedule:
     steps = max(1, recipe.steps - recipe.warmup)
     main = {
-        "step": optax.piecewise_constant_schedule(rate, {int(0.7 * steps): 0.1}),
+        "step": optax.piecewise_constant_schedule(rate, {int(recipe.drop * steps): 0.1}),
         "linear": optax.linear_schedule(rate, 0, steps - int(0.3 * steps), int(0.3 * steps)),
+        "stairs": optax.exponential_decay(rate, max(1, steps // recipe.stairs), 0.8, staircase=True),
+        "plateau": optax.constant_schedule(rate),
     }[recipe.schedule]
     return optax.join_schedules([optax.linear_schedule(0, rate, recipe.warmup), main], [recipe.warmup])
 
 
-def optimizer(recipe: Recipe) -> optax.GradientTransformation:
+def optimizer(recipe: Recipe) -> optax.GradientTransformationExtraArgs:
+    """Its `update` takes the loss as `value`."""
+
     def adamw(rate: float) -> optax.GradientTransformation:
         return optax.adamw(schedule(recipe, rate), weight_decay=recipe.weight_decay, mask=_kernels)
 
@@ -49,7 +58,11 @@ def optimizer(recipe: Recipe) -> optax.GradientTransformation:
         "muon": optax.contrib.muon(schedule(recipe, recipe.muon_rate), weight_decay=recipe.weight_decay),
     }
     by_group = optax.partition(groups, lambda params: path_aware_map(group, params))
-    return optax.chain(optax.clip_by_global_norm(recipe.clip), by_group)
+    parts = [optax.clip_by_global_norm(recipe.clip) if recipe.clip else optax.identity(), by_group]
+    if recipe.schedule == "plateau":
+        part = max(1, recipe.steps // recipe.stairs)
+        parts.append(optax.contrib.reduce_on_plateau(0.5, patience=3, rtol=0.01, accumulation_size=part))
+    return optax.chain(*parts)
 
 
 def _kernels(params: Any) -> Any:

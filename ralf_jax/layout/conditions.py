@@ -11,6 +11,9 @@ from ralf_jax.layout.element import TEXT, UNDERLAY
 from ralf_jax.layout.relations import COVERS, INVERSES, KINDS
 
 UNKNOWN = -1
+# The paper calls the second and third C -> S + P and C + S -> P.
+PAPER_TASKS = ("unconstrained", "labels", "sizes", "completion", "refinement", "relations")
+TASKS = (*PAPER_TASKS, "mixed")
 
 
 class Condition(NamedTuple):
@@ -31,6 +34,11 @@ class Condition(NamedTuple):
     regions: Int[np.ndarray, "... slots"]
     aspect: Float[np.ndarray, "..."]  # the canvas's width over height
     add_more: Bool[np.ndarray, "..."]
+
+    @property
+    def exact(self) -> Bool[np.ndarray, "... slots 4"]:
+        """Which fields of `boxes` are known."""
+        return self.has_box[..., None] | (self.has_size[..., None] & (np.arange(4) >= 2))
 
     @classmethod
     def blank(cls, slots: int, aspect: float, add_more: bool = True) -> "Condition":

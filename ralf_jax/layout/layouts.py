@@ -43,6 +43,12 @@ class Layout(NamedTuple):
         """Indexes the leading axis: layouts of a batch, or elements of one layout."""
         return Layout(self.labels[index], self.boxes[index], self.lengths[index])
 
+    def padded(self, slots: int) -> "Layout":
+        """A batch of NumPy or JAX layouts, with empty slots added."""
+        pad, extra = self.labels.__array_namespace__().pad, ((0, 0), (0, slots - self.labels.shape[1]))
+        labels = pad(self.labels, extra, constant_values=EMPTY)
+        return Layout(labels, pad(self.boxes, (*extra, (0, 0))), pad(self.lengths, extra))
+
     def relabelled(self, names: Sequence[str], wanted: Sequence[str]) -> "Layout":
         """Labels as indices into `wanted` instead of `names`. An element that it does not name is dropped."""
         ids = np.array(

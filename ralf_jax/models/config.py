@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from ralf_jax.vision.resnet import RESNET_50
+
 
 @dataclass(frozen=True)
 class ModelConfig:
@@ -11,16 +13,25 @@ class ModelConfig:
     hidden: int = 1024
     dropout: float = 0.1
     image: str = "resnet"  # or "patches": frozen DINOv2 features with saliency and clutter maps
+    resnet: str = RESNET_50  # the hub's name for the weights that it starts from
+    pyramid: str = "ralf"  # or "cgl": the narrower one of CGL-GAN, ICVT and LayoutDM, on normalised colours
+    saliency: bool = True  # whether the model sees the saliency map (Table C)
     image_layers: int = 6
     constraint_layers: int = 6
     decoder_layers: int = 6
+    decoder_width: int = 0  # of RALF's decoder alone, if not `width` (Table G)
     neighbours: int = 16  # 0 turns retrieval off, which gives the Autoreg baseline
-    fusion: str = "concat"  # or "add", which halves the memory that the decoder reads
+    fusion: str = "A"  # A to E (Table 6); "add", which halves the decoder's memory; or a class's name
     fusion_width: int = 512
     layout_width: int = 256
     layout_layers: int = 4
     cues: bool = False  # geometry that the decoder is given instead of having to learn; see cues.py
     precision: str = "auto"  # of matrix products: "float32", "bfloat16", or the latter where it is fast
+
+    @property
+    def reads_canvases(self) -> bool:
+        """Whether it needs its neighbours' canvases, which a library does not keep."""
+        return self.neighbours > 0 and self.fusion == "D"
 
 
 SMALL = ModelConfig(

@@ -23,7 +23,7 @@ class ConstraintEncoder(nn.Module):
     ) -> tuple[Float[Array, "batch 1+slots width"], Bool[Array, "batch 1+slots"]]:
         config, vocabulary, listed = self.config, self.vocabulary, condition.labels != UNKNOWN
         table = TokenTable(vocabulary, config.width, config.cues)()
-        exact = jnp.stack([condition.has_box] * 2 + [condition.has_size] * 2, -1)
+        exact = condition.exact
         bins = table[vocabulary.box_ids(jnp.where(exact, condition.boxes, condition.rough))]
         slots = table[jnp.where(listed, condition.labels, vocabulary.pad)]
         slots += (bins * (exact | condition.has_rough[..., None])[..., None]).sum(-2)

@@ -1,4 +1,7 @@
-"""The causal decoder. One code path reads a whole sequence, or one token with a cache."""
+"""The decoders. One code path reads a whole sequence, or one token with a cache."""
+
+from collections.abc import Callable
+from typing import Any
 
 import flax.linen as nn
 import jax
@@ -14,12 +17,14 @@ from ralf_jax.models.token_table import TokenTable
 
 class DecoderLayer(nn.Module):
     config: ModelConfig
+    causal: bool = True
+    inner: int = 0  # the cross-attention's width, if not the layer's
 
     def setup(self) -> None:
         config = self.config
         self.norms = [LayerNorm() for _ in range(3)]
         self.own = Attention(config.width, config.heads, config.dropout)
-        self.cross = Attention(config.width, config.heads, config.dropout)
+        self.cross = Attention(config.width, config.heads, config.dropout, self.inner)
         self.feed = FeedForward(config.hidden, config.dropout)
         self.drop = nn.Dropout(config.dropout)
 
@@ -31,17 +36,51 @@ class DecoderLayer(nn.Module):
         memory: KeyValues,
         present: Bool[Array, "batch m"],
         train: bool,
+        extra: Any = None,
     ) -> tuple[Float[Array, "sequences n width"], KeyValues]:
-        y = self.norms[0](x)
+        y = self.normed(0, x, extra)
         own = self.own.read(y)
         if cache is not None:
             own = jax.tree.map(lambda a, b: jax.lax.dynamic_update_slice_in_dim(a, b, start, 2), cache, own)
         causal = jnp.arange(own.keys.shape[2]) <= start + jnp.arange(x.shape[1])[:, None]
-        x = x + self.drop(self.own(y, own, causal[None], train), not train)
+        x = x + self.drop(self.own(y, own, causal[None] if self.causal else None, train), not train)
         # A canvas's candidates query its memory together, so the memory is never repeated.
-        y = self.norms[1](x).reshape(len(present), -1, x.shape[-1])
+        y = self.normed(1, x, extra)
+        y = y.reshape(len(present), -1, y.shape[-1])
         x = x + self.drop(self.cross(y, memory, present[:, None], train).reshape(x.shape), not train)
-        return x + self.drop(self.feed(self.norms[2](x), train), not train), own
+        return x + self.drop(self.feed(self.normed(2, x, extra), train), not train), own
+
+    def normed(self, index: int, x: Float[Array, "sequences n width"], extra: Any) -> Array:
+        """What self-attention (0), cross-attention (1) or the feed-forward (2) reads. For subclasses."""
+        return self.norms[index](x)
+
+
+class SetDecoder(nn.Module):
+    """Layers over a whole sequence of vectors, for the generators that keep no cache."""
+
+    config: ModelConfig
+    layer: Callable[..., DecoderLayer] = DecoderLayer
+    causal: bool = False
+
+    def setup(self) -> None:
+        self.layers = [self.layer(self.config, self.causal) for _ in range(self.config.decoder_layers)]
+        self.norm, self.drop = LayerNorm(), nn.Dropout(self.config.dropout)
+
+    def read(self, memory: Float[Array, "batch m any"]) -> list[KeyValues]:
+        return [layer.cross.read(memory) for layer in self.layers]
+
+    def __call__(
+        self,
+        x: Float[Array, "sequences n width"],
+        memory: list[KeyValues],
+        present: Bool[Array, "batch m"],
+        train: bool,
+        extra: Any = None,
+    ) -> Float[Array, "sequences n width"]:
+        x = self.drop(x, not train)
+        for layer, own in zip(self.layers, memory, strict=True):
+            x, _ = layer(x, 0, None, own, present, train, extra)
+        return self.norm(x)
 
 
 class Decoder(nn.Module):

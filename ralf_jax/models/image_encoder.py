@@ -5,40 +5,62 @@ from functools import partial
 from typing import Any
 
 import flax.linen as nn
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, UInt8
 
 from ralf_jax.models.config import ModelConfig
 from ralf_jax.models.layers import UNIFORM, Encoder, Linear, sinusoids
-from ralf_jax.vision.resnet import ResNet50, pointwise
+from ralf_jax.vision.resnet import ResNet, pointwise
+
+_MEAN, _DEVIATION = np.array([[0.485, 0.456, 0.406, 0], [0.229, 0.224, 0.225, 1]], np.float32)
 
 
 class ImageEncoder(nn.Module):
     config: ModelConfig
 
-    @nn.compact
+    def setup(self) -> None:
+        self.pyramid, self.cells = Pyramid(self.config), Linear(self.config.width)
+        self.transformer = Encoder(self.config, self.config.image_layers)
+
     def __call__(self, images: Mapping[str, Any], train: bool) -> Float[Array, "batch cells width"]:
-        config = self.config
-        if config.image == "resnet":
-            grid = Pyramid(config.width, name="pyramid")(images["pixels"], train)
-        else:
-            grid = Linear(config.width, name="cells")(_cells(images["patches"], images["maps"]))
-        grid = grid + _grid_positions(*grid.shape[1:])
-        tokens = grid.reshape(len(grid), -1, config.width)
-        return Encoder(config, config.image_layers, name="transformer")(tokens, None, train)
+        return self.transformer(as_tokens(self.grid(images, train)), None, train)
+
+    def grid(self, images: Mapping[str, Any], train: bool) -> Float[Array, "batch rows columns width"]:
+        images = visible(images, self.config)
+        if self.config.image == "resnet":
+            return self.pyramid(images["pixels"], train)
+        return self.cells(_cells(images["patches"], images["maps"]))
+
+
+def as_tokens(grid: Float[Array, "batch rows columns width"]) -> Float[Array, "batch cells width"]:
+    return (grid + _grid_positions(*grid.shape[1:])).reshape(len(grid), -1, grid.shape[-1])
+
+
+def visible(images: Mapping[str, Any], config: ModelConfig) -> Mapping[str, Any]:
+    """The images, with the saliency blanked if the model is to do without."""
+    if config.saliency:
+        return images
+    kept = {"pixels": np.array([1, 1, 1, 0], np.uint8), "maps": np.array([0, 1], np.float32), "patches": 1}
+    return {name: values * kept[name] for name, values in images.items()}
 
 
 class Pyramid(nn.Module):
-    width: int
+    config: ModelConfig
 
     @nn.compact
     def __call__(
         self, pixels: UInt8[Array, "batch h w 4"], train: bool
     ) -> Float[Array, "batch h16 w16 width"]:
-        conv = partial(nn.Conv, self.width, kernel_init=UNIFORM)
+        config, own = self.config, self.config.pyramid == "ralf"
+        conv = partial(nn.Conv, config.width if own else config.width // 2, kernel_init=UNIFORM)
         mix = partial(conv, (1, 1), conv_general_dilated=pointwise)
-        fine, coarse = (mix()(x) for x in ResNet50(name="backbone")(pixels / 255, train))
+        images = pixels / 255 if own else (pixels / 255 - _MEAN) / _DEVIATION
+        fine, coarse = (mix()(x) for x in ResNet(config.resnet, name="backbone")(images, train))
+        if not own:
+            coarse = jax.image.resize(coarse, fine.shape, "bilinear")
+            return jnp.concatenate([coarse, mix()(coarse + fine)], -1)
         for axis in (1, 2):
             coarse = coarse.take(np.arange(fine.shape[axis]) * coarse.shape[axis] // fine.shape[axis], axis)
         return mix()(jnp.concatenate([coarse, conv((3, 3))(coarse + fine)], -1))

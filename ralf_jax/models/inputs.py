@@ -14,3 +14,4 @@ class Inputs(NamedTuple):
     neighbours: Float[Tensor, "batch k layout_width"]  # the layout encoder's features, nearest first
     has_neighbour: Bool[Tensor, "batch k"]
     condition: Condition
+    canvases: Mapping[str, Tensor] | None = None  # the neighbours' images, [batch, k, ...], for fusion D

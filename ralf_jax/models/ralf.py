@@ -1,5 +1,6 @@
 """The RALF network: Figure 2 of the paper."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import flax.linen as nn
@@ -10,14 +11,13 @@ from jaxtyping import Array, Bool, Float, Int
 from ralf_jax.layout.conditions import Condition
 from ralf_jax.layout.layouts import Layout
 from ralf_jax.layout.tokens import ATTRIBUTES, BINS, BOX_ORDER, Vocabulary, from_bins, to_bins
-from ralf_jax.models.config import ModelConfig
 from ralf_jax.models.constraint_encoder import ConstraintEncoder
 from ralf_jax.models.cues import Cues
 from ralf_jax.models.decoder import Decoder
-from ralf_jax.models.fusion import Fusion
-from ralf_jax.models.image_encoder import ImageEncoder
+from ralf_jax.models.fusion import CanvasReader
+from ralf_jax.models.image_encoder import visible
 from ralf_jax.models.inputs import Inputs
-from ralf_jax.models.layers import NORMAL, KeyValues
+from ralf_jax.models.layers import NORMAL, KeyValues, Linear
 
 _SHARED = {"variable_axes": {"params": None}, "split_rngs": {"params": False}}
 _EachElement = nn.vmap(Cues, in_axes=(0, 0, 0, None, None), **_SHARED)  # type: ignore[arg-type]
@@ -36,15 +36,15 @@ class Context(NamedTuple):
     output: Float[Array, "vocabulary width"]
 
 
-class Ralf(nn.Module):
-    config: ModelConfig
+class Ralf(CanvasReader):
     vocabulary: Vocabulary
 
     def setup(self) -> None:
-        self.image_encoder = ImageEncoder(self.config)
-        self.fusion = Fusion(self.config)
+        super().setup()
+        width = self.config.decoder_width or self.config.width
+        self.widen = Linear(width) if width != self.config.width else lambda x: x
         self.constraint_encoder = ConstraintEncoder(self.config, self.vocabulary)
-        self.decoder = Decoder(self.config, self.vocabulary)
+        self.decoder = Decoder(replace(self.config, width=width), self.vocabulary)
         self.cues = [_EachCanvas(field, self.vocabulary.label_count) for field in range(4)]
         self.offsets = self.param("offsets", NORMAL, (2,))
 
@@ -71,19 +71,16 @@ class Ralf(nn.Module):
         return jnp.stack(rows, 2).reshape(batch, slots * ATTRIBUTES, -1)
 
     def encode(self, inputs: Inputs, train: bool = False) -> Context:
-        tokens = self.image_encoder(inputs.images, train)
-        present = jnp.ones(tokens.shape[:2], bool)
-        if self.config.neighbours:
-            tokens, present = self.fusion(tokens, inputs.neighbours, inputs.has_neighbour, train)
+        tokens, present = self.read_canvas(inputs, train)
         constraints, listed = self.constraint_encoder(inputs.condition, train)
         memory = jnp.concatenate([tokens + self.offsets[0], constraints + self.offsets[1]], 1)
         return Context(
-            memory=self.decoder.read(memory),
+            memory=self.decoder.read(self.widen(memory)),
             present=jnp.concatenate([present, listed], 1),
-            slots=constraints[:, 1:],
+            slots=self.widen(constraints[:, 1:]),
             condition=jax.tree.map(jnp.asarray, inputs.condition),
-            maps=jnp.asarray(inputs.images["maps"] if self.config.cues else []),
-            embedding=self.decoder.embedding() * self.config.width**0.5,
+            maps=jnp.asarray(visible(inputs.images, self.config)["maps"] if self.config.cues else []),
+            embedding=self.decoder.embedding() * self.decoder.config.width**0.5,
             output=self.decoder.output(),
         )
 

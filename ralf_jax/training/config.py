@@ -2,7 +2,7 @@
 
 import ast
 import difflib
-import runpy
+import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from importlib.resources import files
@@ -16,26 +16,31 @@ from ralf_jax.data.pipeline import DataConfig
 from ralf_jax.errors import InputError
 from ralf_jax.generators.layout_features import PretrainingConfig
 from ralf_jax.generators.recipe import Recipe
+from ralf_jax.models import own_code
 from ralf_jax.models.config import ModelConfig
 
 _CHOICES = {
     "model.image": ("resnet", "patches"),
-    "model.fusion": ("concat", "add"),
+    "model.pyramid": ("ralf", "cgl"),
     "model.precision": ("auto", "float32", "bfloat16"),
-    "recipe.schedule": ("step", "linear"),
+    "recipe.schedule": ("step", "linear", "stairs", "plateau"),
 }
-_POSITIVE = ("data.batch", "recipe.steps", "checkpoint_every", "log_every", "model.slots", "model.heads")
+_POSITIVE: tuple[str, ...] = ("data.batch", "recipe.steps", "recipe.stairs", "model.slots", "model.heads")
+_POSITIVE += ("checkpoint_every", "log_every")
+# The generators that do without retrieval by default, and whether `retrieval` can add it.
+_PLAIN = {"autoreg": False, "ds_gan": False, "icvt": False, "cgl_gan": True, "layout_dm": True}
 
 
 @dataclass(frozen=True)
 class RunConfig:
-    generator: str = "ralf"  # "autoreg" is the same without retrieval
+    generator: str = "ralf"  # autoreg, cgl_gan, ds_gan, icvt, layout_dm, or a class in the config file
+    retrieval: bool = False  # adds RALF's retrieval to cgl_gan or layout_dm (Tables 3 and F)
     seed: int = 0
     model: ModelConfig = field(default_factory=ModelConfig)
     data: DataConfig = field(default_factory=DataConfig)
     recipe: Recipe = field(default_factory=Recipe)
     pretraining: PretrainingConfig = field(default_factory=PretrainingConfig)
-    prepared: str = ""  # another run on the same data, whose layout encoder and library are taken over
+    prepared: str = ""  # another run on the same data, whose layout encoder is taken over
     library_size: int = 0  # how many training records the exported library keeps; 0 for all
     checkpoint_every: int = 1000
     log_every: int = 50
@@ -49,12 +54,18 @@ class RunConfig:
             if isinstance(value, int | float) and not value >= (name in _POSITIVE):
                 raise InputError(f"config: {name}: must be at least {int(name in _POSITIVE)}")
         model = ModelConfig(**values["model"])
-        if model.width % (4 * model.heads):
-            raise InputError("config: model.width: must be a multiple of 4 times model.heads")
+        for name in ("width", "decoder_width"):
+            if getattr(model, name) % (4 * model.heads):
+                raise InputError(f"config: model.{name}: must be a multiple of 4 times model.heads")
+        if values["retrieval"] and not _PLAIN.get(values["generator"], True):
+            raise InputError(f"config: retrieval: goes with cgl_gan and layout_dm, not {values['generator']}")
+        if flat["data.neighbour_lists"] and (flat["data.records"] or flat["data.retriever"]):
+            raise InputError("config: data.neighbour_lists: do not go with data.records or data.retriever")
         if model.cues and model.image != "patches":
             raise InputError('config: model.cues: needs the maps that only model.image="patches" reads')
+        plain = values["generator"] in _PLAIN and not values["retrieval"]
         parts = {
-            "model": replace(model, neighbours=0) if values["generator"] == "autoreg" else model,
+            "model": replace(model, neighbours=0) if plain else model,
             "data": DataConfig(**{**values["data"], "buckets": tuple(values["data"]["buckets"])}),
             "recipe": Recipe(**values["recipe"]),
             "pretraining": PretrainingConfig(**values["pretraining"]),
@@ -66,18 +77,23 @@ class RunConfig:
 
 
 def load_config(name: str, overrides: Sequence[tuple[str, str]] = ()) -> RunConfig:
-    """`name` is a file that defines `get_config`, or a shipped one's name; `name:text` passes it `text`."""
+    """`name` is a file that defines `get_config`, or a shipped one's name; `name:text` passes it `text`.
+
+    If `get_config` takes a `generator`, it is told that override, so that each can have its own recipe.
+    """
     name, _, argument = (name, "", "") if Path(name).is_file() else name.partition(":")
     shipped = {path.stem: path for path in Path(str(files("ralf_jax.configs"))).glob("[!_]*.py")}
     file = Path(name) if Path(name).is_file() else shipped.get(name)
     if file is None:
         raise InputError(f"{name}: is neither a config file nor one of {', '.join(sorted(shipped))}")
-    get_config = runpy.run_path(str(file)).get("get_config") if file.suffix == ".py" else None
+    get_config = own_code.run_file(file).get("get_config") if file.suffix == ".py" else None
     if get_config is None:
         raise InputError(f"{file}: a config is a Python file that defines get_config()")
-    if argument and not get_config.__code__.co_argcount:
+    takes = inspect.signature(get_config).parameters.keys()
+    if argument and not takes - {"generator"}:
         raise InputError(f"{name}: takes nothing after its name, but was given {argument!r}")
-    config = get_config(argument) if argument else get_config()
+    told = {path: text for path, text in overrides if path == "generator" and path in takes}
+    config = get_config(argument, **told) if argument else get_config(**told)
     for path, text in overrides:
         _override(config, path, text)
     return RunConfig.of(config.to_dict())

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ralf_jax.data.dataset import Split
+from ralf_jax.errors import InputError
 from ralf_jax.evaluation.benchmark import Settings, evaluate_model
 from ralf_jax.evaluation.distribution import FidRecipe
 from ralf_jax.evaluation.report import Report
@@ -16,7 +17,7 @@ from ralf_jax.training.workdir import Workdir
 
 def evaluate(place: str, library: Path | None, task: str | None, settings: Settings) -> Report:
     """`library` is a library folder, or a data set whose train split serves as one."""
-    source = local_copy(place)
+    source, posters = local_copy(place), None
     if (source / "model.json").exists():
         model, step = Model.load(source), read_manifest(source, "model")["step"]
     else:
@@ -27,10 +28,17 @@ def evaluate(place: str, library: Path | None, task: str | None, settings: Setti
         if config.data.neighbour_lists and not (settings.data or library or settings.neighbour_lists):
             settings = replace(settings, neighbour_lists=Path(config.data.neighbour_lists))
         settings = replace(settings, data=settings.data or local_copy(config.data.path), fid_recipe=recipe)
+        if model.config.reads_canvases and not library:
+            posters = Split(local_copy(config.data.path), "train")
     references = None
     if library and (library / "dataset.json").exists():
-        references = Split(library, "train").library()
+        posters = Split(library, "train", embedder=model.perception.embedder)
+        references = posters.library()
     elif library or (source / LIBRARY).exists():
         references = Library.load(library or source / LIBRARY)
+    if model.config.reads_canvases and posters is None:
+        raise InputError(
+            f"{library}: fusion D reads its neighbours' canvases, so name a data set as --library"
+        )
     notes = {"generator": model.name, "step": step, "library_size": len(references or ())}
-    return evaluate_model(model, references, replace(settings, task=task or settings.task), notes)
+    return evaluate_model(model, references, replace(settings, task=task or settings.task), notes, posters)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from ralf_jax.errors import InputError
 from ralf_jax.folders import check_replaceable, write_folder
 from ralf_jax.generators.model import LIBRARY
 from ralf_jax.generators.portable import SAMPLER, export_sampler
@@ -15,6 +16,11 @@ def export(workdir: str, out: Path, stablehlo: bool = True) -> int:
     check_replaceable(out, "model")
     run = Workdir(local_copy(workdir))
     model, step = run.model()
+    if model.config.reads_canvases:
+        raise InputError(
+            f"{workdir}: model.fusion: D reads its neighbours' canvases, which a library does not keep, "
+            "so it can be evaluated but not exported"
+        )
     with write_folder(out, "model", {**model.manifest, "step": step}) as draft:
         model.write_weights(draft)
         if model.config.neighbours:

@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,7 @@ from ralf_jax.errors import InputError
 from ralf_jax.generators.interface import Batch, Generator, State
 from ralf_jax.generators.model import make_generator
 from ralf_jax.training.config import RunConfig
-from ralf_jax.training.preparation import open_data, prepare_retrieval
+from ralf_jax.training.preparation import for_generator, open_data, prepare_retrieval
 from ralf_jax.training.recorder import Recorder
 from ralf_jax.training.remote import local_copy, upload
 from ralf_jax.training.workdir import Workdir
@@ -41,6 +42,7 @@ def train(config: RunConfig, workdir: str, prepare_only: bool = False) -> int:
         home = run.path if run else Path(stack.enter_context(tempfile.TemporaryDirectory()))
         split, config = open_data(config, home)
         generator = make_generator(config.generator, config.model, split.labels, config.recipe)
+        config = replace(config, data=for_generator(config.data, generator))
         features, step = np.zeros((len(split.owners), config.model.layout_width), np.float32), 0
         if run:
             run.begin(config, split.manifest)
@@ -52,7 +54,7 @@ def train(config: RunConfig, workdir: str, prepare_only: bool = False) -> int:
 
         hosts = jax.process_index(), jax.process_count()
         dataset = batches(split, features, config.data, config.model, config.seed, *hosts)
-        state = generator.init(jax.random.key(config.seed), dataset[0])
+        state = generator.init(jax.random.key(config.seed), dataset[0], split.layouts)
         if step:
             state = _from_host_0(run.checkpoints.state(int(step), jax.device_get(state)) if run else state)
         recorder = stack.enter_context(closing(Recorder(run, workdir, generator, int(step))))

@@ -2,18 +2,21 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from jaxtyping import Float
 
 from ralf_jax.data.builder import find_builder
 from ralf_jax.data.dataset import Split
+from ralf_jax.data.pipeline import DataConfig
 from ralf_jax.data.plan import Options
 from ralf_jax.errors import InputError
 from ralf_jax.folders import read_arrays, read_manifest, write_arrays
+from ralf_jax.generators.interface import Generator
 from ralf_jax.generators.layout_features import LayoutFeatures
 from ralf_jax.generators.model import layout_encoder
-from ralf_jax.retrieval.library import Library
+from ralf_jax.layout.conditions import TASKS
 from ralf_jax.training.config import RunConfig
 from ralf_jax.training.remote import is_remote, local_copy
 from ralf_jax.training.workdir import Workdir
@@ -37,7 +40,7 @@ def open_data(config: RunConfig, home: Path) -> tuple[Split, RunConfig]:
                 perception=BACKBONES["pixels"], slots=config.model.slots, canvases=50, layouts=8
             )
             find_builder("synthetic").build(options, folder)
-    split = Split(folder, "train")
+    split = Split(folder, "train", data.records, data.retriever)
     if not len(split.owners):
         raise InputError(f"{folder}: its train split has no layouts")
     if split.manifest["slots"] != config.model.slots:
@@ -52,13 +55,13 @@ def open_data(config: RunConfig, home: Path) -> tuple[Split, RunConfig]:
 
 def prepare_retrieval(config: RunConfig, run: Workdir, split: Split) -> Float[np.ndarray, "layouts width"]:
     """Writes the library and the layout encoder, and returns the features of each training layout."""
-    if config.prepared and not run.library.exists():
-        _take_over(Workdir(local_copy(config.prepared)), config, run, split)
     if not run.library.exists():
         split.library(np.flatnonzero(split.counts)[: config.library_size or None]).save(run.library)
     if not config.model.neighbours:
         return np.zeros((len(split.owners), config.model.layout_width), np.float32)
     encoder = layout_encoder(config.model, split.labels)
+    if config.prepared and not run.layout_encoder.exists():
+        _take_over(Workdir(local_copy(config.prepared)), config, run, split)
     if not run.layout_encoder.exists():
         features = LayoutFeatures.pretrain(encoder, split.layouts, config.pretraining, config.seed)
         write_arrays(run.layout_encoder, features.params)
@@ -66,15 +69,20 @@ def prepare_retrieval(config: RunConfig, run: Workdir, split: Split) -> Float[np
 
 
 def _take_over(other: Workdir, config: RunConfig, run: Workdir, split: Split) -> None:
-    def recipe(each: RunConfig) -> object:
-        return layout_encoder(each.model, split.labels), each.pretraining, each.library_size
+    def recipe(each: RunConfig, dataset: dict[str, Any]) -> object:
+        encoder = layout_encoder(each.model, split.labels)
+        return encoder, each.pretraining, each.data.records, dataset["fingerprint"]
 
-    if read_manifest(other.path, "run")["dataset"] != split.manifest or recipe(other.config) != recipe(
-        config
-    ):
-        raise InputError(
-            f"config: prepared: {other.path} has other data, or another layout encoder or library"
-        )
-    if config.model.neighbours:
-        write_arrays(run.layout_encoder, read_arrays(other.layout_encoder))
-    Library.load(other.library).save(run.library)
+    if recipe(other.config, read_manifest(other.path, "run")["dataset"]) != recipe(config, split.manifest):
+        raise InputError(f"config: prepared: {other.path} has other data, or another layout encoder")
+    write_arrays(run.layout_encoder, read_arrays(other.layout_encoder))
+
+
+def for_generator(data: DataConfig, generator: Generator) -> DataConfig:
+    """Without the tasks that the generator does not have."""
+    tasks = {
+        name: weight * (name in generator.tasks or name not in TASKS) for name, weight in data.tasks.items()
+    }
+    if any(data.tasks.values()) and not any(tasks.values()):
+        raise InputError(f"config: data.tasks: this generator has only {', '.join(generator.tasks)}")
+    return replace(data, tasks=tasks)

@@ -1,4 +1,4 @@
-"""ResNet-50 in Flax, up to its last two feature maps."""
+"""ResNet-50 and ResNet-18 in Flax, up to its last two feature maps."""
 
 import re
 from typing import Any
@@ -11,8 +11,7 @@ from jaxtyping import Array, Float
 
 from ralf_jax.vision import hub
 
-REPO = "timm/resnet50.a1_in1k"
-DEPTHS = (3, 4, 6, 3)
+RESNET_50, RESNET_18 = "timm/resnet50.a1_in1k", "timm/resnet18.tv_in1k"
 
 # The classifier, and counters that only matter to a BatchNorm without momentum.
 _DROPPED = re.compile(r"fc\.(weight|bias)|.*\.num_batches_tracked")
@@ -38,46 +37,50 @@ def _norm(train: bool, name: str) -> nn.BatchNorm:
     return nn.BatchNorm(not train, momentum=0.9, epsilon=1e-5, use_fast_variance=False, name=name)
 
 
-class Bottleneck(nn.Module):
+class Block(nn.Module):
     width: int
     stride: int
+    bottleneck: bool
 
     @nn.compact
     def __call__(self, x: Float[Array, "batch h w c"], train: bool) -> Float[Array, "batch h2 w2 c2"]:
-        y = nn.relu(_norm(train, "bn1")(_conv(self.width, 1, 1, "conv1")(x)))
-        y = nn.relu(_norm(train, "bn2")(_conv(self.width, 3, self.stride, "conv2")(y)))
-        y = _norm(train, "bn3")(_conv(4 * self.width, 1, 1, "conv3")(y))
+        y, wide = x, (self.width, 3, self.stride)
+        narrowed = [(self.width, 1, 1), wide, (4 * self.width, 1, 1)]
+        for index, shape in enumerate(narrowed if self.bottleneck else [wide, (self.width, 3, 1)], 1):
+            y = _norm(train, f"bn{index}")(_conv(*shape, f"conv{index}")(nn.relu(y) if index > 1 else y))
         if x.shape != y.shape:
-            x = _norm(train, "downsample1")(_conv(4 * self.width, 1, self.stride, "downsample0")(x))
+            x = _norm(train, "downsample1")(_conv(y.shape[-1], 1, self.stride, "downsample0")(x))
         return nn.relu(x + y)
 
 
-class ResNet50(nn.Module):
+class ResNet(nn.Module):
+    repo: str = RESNET_50  # timm's name for a ResNet-50 or ResNet-18
+
     @nn.compact
     def __call__(
         self, images: Float[Array, "batch h w channels"], train: bool
-    ) -> tuple[Float[Array, "batch h16 w16 1024"], Float[Array, "batch h32 w32 2048"]]:
+    ) -> tuple[Float[Array, "batch h16 w16 c"], Float[Array, "batch h32 w32 2*c"]]:
         """The stride-16 and stride-32 maps. `images` are used as they are, with no normalisation."""
         x = nn.relu(_norm(train, "bn1")(_conv(64, 7, 2, "conv1")(images)))
         x = nn.max_pool(x, (3, 3), (2, 2), ((1, 1), (1, 1)))
-        maps = []
-        for stage, depth in enumerate(DEPTHS):
+        maps, deep = [], "resnet18" not in self.repo
+        for stage, depth in enumerate((3, 4, 6, 3) if deep else (2, 2, 2, 2)):
             for block in range(depth):
                 stride = 2 if stage > 0 and block == 0 else 1
-                x = Bottleneck(64 * 2**stage, stride, name=f"layer{stage + 1}_{block}")(x, train)
+                x = Block(64 * 2**stage, stride, deep, name=f"layer{stage + 1}_{block}")(x, train)
             maps.append(x)
         return maps[2], maps[3]
 
 
-def pretrained_variables(channels: int = 4) -> dict[str, Any]:
+def pretrained_variables(repo: str = RESNET_50, channels: int = 4) -> dict[str, Any]:
     """The hub's `params` and `batch_stats`. Each channel after RGB starts as the mean of the RGB kernels."""
     if channels < 3:
         raise ValueError(f"the pretrained weights need at least the 3 RGB channels, not {channels}")
-    tensors = {name: value for name, value in hub.load_tensors(REPO).items() if not _DROPPED.fullmatch(name)}
+    tensors = {name: value for name, value in hub.load_tensors(repo).items() if not _DROPPED.fullmatch(name)}
     stem = tensors["conv1.weight"]
     tensors["conv1.weight"] = np.concatenate([stem, stem.mean(1, keepdims=True).repeat(channels - 3, 1)], 1)
     images = jax.ShapeDtypeStruct((1, 32, 32, channels), jnp.float32)
-    template = jax.eval_shape(lambda x: ResNet50().init(jax.random.key(0), x, train=False), images)
+    template = jax.eval_shape(lambda x: ResNet(repo).init(jax.random.key(0), x, train=False), images)
     return hub.fill(template, dict(_convert(name, tensor) for name, tensor in tensors.items()))
 
 

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from ralf_jax.data.tasks import TASKS, pose
+from ralf_jax.data.tasks import pose
+from ralf_jax.layout.conditions import TASKS
 from ralf_jax.layout.layouts import Layout
 from ralf_jax.layout.relations import regions, true_relations
 

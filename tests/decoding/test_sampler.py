@@ -79,7 +79,7 @@ def conditions_for(task, seed):
 
 @pytest.mark.parametrize("cues", [True, False])
 def test_cached_decoding_equals_the_full_forward_pass(model, cues):
-    model = model if cues else Random(replace(CONFIG, cues=False, fusion="concat"))
+    model = model if cues else Random(replace(CONFIG, cues=False, fusion="A", decoder_width=48))
     conditions = [Condition.blank(5, aspect) for aspect in (0.7, 3.0)]
     samples = model(conditions)
     for candidate in range(4):

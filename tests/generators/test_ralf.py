@@ -68,7 +68,7 @@ def test_the_papers_rates_and_weight_decay():
 def test_the_published_autoreg_starts_as_stock_pytorch_does():
     decoder = (
         RalfGenerator(LITTLE, LABELS, Recipe(torch_defaults=True))
-        .init(KEY, batch())
+        .init(KEY, batch(), TARGET)
         .variables["params"]["decoder"]
     )
     jax.tree.map(np.testing.assert_array_equal, decoder["layers_0"], decoder["layers_1"])
@@ -79,7 +79,7 @@ def test_bfloat16_keeps_float32_weights_and_nearly_the_same_loss():
     generators = [
         RalfGenerator(replace(LITTLE, precision=name), LABELS, Recipe()) for name in ("float32", "bfloat16")
     ]
-    state = generators[0].init(KEY, batch())
+    state = generators[0].init(KEY, batch(), TARGET)
     (_, exact), (after, halved) = (jax.jit(generator.update)(state, batch(), KEY) for generator in generators)
     assert exact["loss"] != halved["loss"] and halved["loss"] == pytest.approx(float(exact["loss"]), rel=0.01)
     assert {leaf.dtype.name for leaf in jax.tree.leaves(after.variables)} == {"float32"}
@@ -88,7 +88,10 @@ def test_bfloat16_keeps_float32_weights_and_nearly_the_same_loss():
 def test_the_paper_step_and_sampler_lower_for_cuda_and_tpu_in_bfloat16():
     config = ModelConfig(precision="bfloat16", image_layers=1, constraint_layers=1, decoder_layers=1)
     generator = RalfGenerator(config, LABELS, Recipe(pretrained=False))
-    state, rules = jax.eval_shape(generator.init, KEY, batch()), stack([rules_of(Condition.blank(10, 1))])
+    state, rules = (
+        jax.eval_shape(generator.init, KEY, batch(), TARGET),
+        stack([rules_of(Condition.blank(10, 1))]),
+    )
     calls = {
         generator.update: (state, batch(), KEY),
         generator.sample: (state.variables, batch().inputs, rules, jax.random.split(KEY, (1, 2)), Sampling()),

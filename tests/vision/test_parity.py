@@ -54,7 +54,7 @@ def transformers_name(name):
 
 
 def torch_resnet(channels):
-    tensors = {name: torch.tensor(value) for name, value in hub.load_tensors(resnet.REPO).items()}
+    tensors = {name: torch.tensor(value) for name, value in hub.load_tensors(resnet.RESNET_50).items()}
     del tensors["fc.weight"], tensors["fc.bias"]
     if channels == 4:
         stem = tensors["conv1.weight"]
@@ -71,8 +71,8 @@ def test_resnet50(channels, train):
     reference = torch_resnet(channels).train(train)
     with torch.no_grad():
         expected = reference(torch.tensor(images).permute(0, 3, 1, 2), output_hidden_states=True)
-    apply = jax.jit(lambda variables, x: resnet.ResNet50().apply(variables, x, train, mutable="batch_stats"))
-    maps, updated = apply(resnet.pretrained_variables(channels), images)
+    apply = jax.jit(lambda variables, x: resnet.ResNet().apply(variables, x, train, mutable="batch_stats"))
+    maps, updated = apply(resnet.pretrained_variables(channels=channels), images)
     for ours, theirs in zip(maps, expected.hidden_states[-2:], strict=True):
         # Statistics of two images amplify float32 rounding, to about 2e-3 on values that reach 60.
         assert_close(ours, theirs.permute(0, 2, 3, 1), 1e-2 if train else 1e-3)

@@ -8,7 +8,7 @@ from ralf_jax.vision import hub, resnet
 @pytest.fixture(scope="module")
 def shapes():
     images = jax.ShapeDtypeStruct((2, 350, 240, 4), np.float32)
-    return jax.eval_shape(lambda x: resnet.ResNet50().init_with_output(jax.random.key(0), x, True), images)
+    return jax.eval_shape(lambda x: resnet.ResNet().init_with_output(jax.random.key(0), x, True), images)
 
 
 def test_maps_and_parameter_count_are_the_papers(shapes):
