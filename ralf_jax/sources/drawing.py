@@ -1,0 +1,80 @@
+"""Layers as pixels, through any window on the canvas and at any scale."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+from jaxtyping import Float
+from PIL import Image
+from psd_tools.composite.blend import BLEND_FUNC
+
+from ralf_jax.layout.element import Box
+from ralf_jax.sources.layers import Design, Layer, box_of
+
+BLENDS = {mode.name.lower(): blend for mode, blend in BLEND_FUNC.items()}
+
+
+def render(design: Design, layers: Iterable[Layer] | None = None, longest: int | None = None) -> Image.Image:
+    """The design, or only `layers` of it, on white, and shrunk if a side passes `longest`."""
+    size = scaled(design.size, min(1, longest / max(design.size))) if longest else design.size
+    drawn = draw(design.shown if layers is None else layers, box_of(design.edges), size)
+    return Image.alpha_composite(Image.new("RGBA", size, "white"), drawn).convert("RGB")
+
+
+def draw(layers: Iterable[Layer], window: Box, size: tuple[int, int]) -> Image.Image:
+    """What `window` shows of `layers`, as RGBA."""
+    ground = Image.new("RGBA", size)
+    scale, origin = np.divide(ground.size, window[2:]), np.array(window[:2])
+    for layer in layers:
+        start = np.floor((layer.edges[:2] - origin) * scale + 1e-6).clip(0)
+        end = np.minimum(np.ceil((layer.edges[2:] - origin) * scale - 1e-6), ground.size)
+        if (end <= start).any():
+            continue
+        left, top, right, bottom = map(int, (*start, *end))
+        part = Box(*(origin + start / scale), *((end - start) / scale))
+        patch = view(layer, part, (right - left, bottom - top))
+        if layer.opacity < 1:
+            patch.putalpha(patch.getchannel("A").point([round(v * layer.opacity) for v in range(256)]))
+        if layer.blend != "normal":
+            patch = _blended(patch, ground.crop((left, top, right, bottom)), layer.blend)
+        ground.alpha_composite(patch, (left, top))
+    return ground
+
+
+def view(layer: Layer, window: Box, size: tuple[int, int]) -> Image.Image:
+    """The layer's own RGBA pixels as they fall in `window`, before its opacity and blend mode."""
+    pixels, box = layer.pixels, layer.box
+    if pixels is None or min(box[2:]) <= 0:
+        return Image.new("RGBA", size)
+    step = np.divide(window[2:], size)
+    drawn = np.maximum(np.round(np.divide(box[2:], step)), 1)
+    start = np.subtract(window[:2], box[:2]) / step
+    if not layer.rotation and drawn.prod() <= 4 * max(math.prod(size), math.prod(pixels.size)):
+        # On whole pixels, which keeps edges sharp and leaves no seam between layers that abut.
+        left, top = map(int, np.floor(start + 0.5))
+        right, bottom = map(int, np.floor(np.divide(box[2:], step) - start + 0.5))
+        pixels = pixels.resize((max(1, right + left), max(1, bottom + top)), Image.Resampling.LANCZOS)
+        return pixels.crop((left, top, left + size[0], top + size[1]))
+    # An affine transform aliases when it shrinks.
+    width, height = map(int, np.minimum(drawn, pixels.size))
+    pixels = pixels.resize((width, height), Image.Resampling.LANCZOS)
+    corner, across, _, down = layer.frame
+    to_pixels = np.linalg.inv(np.stack([(across - corner) / width, (down - corner) / height], 1))
+    matrix = np.column_stack([to_pixels * step, to_pixels @ (window[:2] - corner)])
+    return pixels.transform(size, Image.Transform.AFFINE, matrix.ravel().tolist(), Image.Resampling.BICUBIC)
+
+
+def sample(layer: Layer, edges: Float[np.ndarray, " 4"], longest: int) -> Float[np.ndarray, "rows columns 4"]:
+    """`view` as fractions, with `longest` pixels on its longer side."""
+    window = box_of(edges)
+    return np.asarray(view(layer, window, scaled(window[2:], longest / max(window[2:]))), np.float32) / 255
+
+
+def scaled(size: tuple[float, float], scale: float) -> tuple[int, int]:
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
+def _blended(patch: Image.Image, behind: Image.Image, blend: str) -> Image.Image:
+    above, below = (np.asarray(image, np.float32) / 255 for image in (patch, behind))
+    above[..., :3] += below[..., 3:] * (BLENDS[blend](below[..., :3], above[..., :3]) - above[..., :3])
+    return Image.fromarray(np.rint(255 * above.clip(0, 1)).astype(np.uint8))
