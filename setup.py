@@ -75,11 +75,13 @@ setup(
         "dreamsim": ["dreamsim>=0.2.1"],
         "lpips": ["lpips>=0.1.4"],
         "onnx": ["onnxruntime>=1.20"],
+        "reproduce": ["matplotlib>=3.9"],
         "parity": ["torch>=2.13", "transformers>=5.0"],
         "dev": [
             "import-linter>=2.18",
             "ipykernel",  # with nbclient, it runs the notebook
             "jsonschema>=4.18",
+            "matplotlib>=3.9",
             "mypy>=2.5,<3",
             "nbclient",
             "onnx>=1.17",  # the tests make small graphs with the pretrained ones' signatures

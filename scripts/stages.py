@@ -8,7 +8,7 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from ralf_jax.cli.main import main
@@ -79,11 +79,14 @@ def _with_imports(code: Sequence[str]) -> set[Path]:
     while waiting:
         if (file := waiting.pop()) not in found:
             found.add(file)
-            for module, names in _IMPORT.findall(file.read_text("latin-1")):
-                path = ROOT / module.replace(".", "/")
-                imported = [
-                    path.with_suffix(".py"),
-                    *(path / f"{name}.py" for name in re.findall(r"\w+", names)),
-                ]
-                waiting += [each for each in imported if each.is_file()]
+            waiting += _imports(file.read_text("latin-1"))
     return found
+
+
+@cache
+def _imports(source: str) -> list[Path]:
+    files = []
+    for module, names in _IMPORT.findall(source):
+        path = ROOT / module.replace(".", "/")
+        files += [path.with_suffix(".py"), *(path / f"{name}.py" for name in re.findall(r"\w+", names))]
+    return [file for file in files if file.is_file()]

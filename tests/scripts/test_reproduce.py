@@ -2,14 +2,14 @@ import os
 
 import pytest
 
-from scripts import reproduce
+from scripts import experiments, reproduce
 from tests.miniature import write_cgl, write_pku
 
 CONFIG = """
 from ralf_jax.configs import paper, tiny
 
-def get_config(words):
-    config, small = paper.get_config(words), tiny.get_config()
+def get_config(words, generator="ralf"):
+    config, small = paper.get_config(words, generator), tiny.get_config()
     config.model, config.pretraining = small.model, small.pretraining
     config.model.constraint_layers = 0
     config.recipe.steps, config.data.batch, config.data.workers = 3, 4, 0
@@ -46,18 +46,20 @@ def to_do(capsys, words):
 
 
 def test_listing_shows_every_run_and_does_none(words, tmp_path, capsys):
-    kinds = [name.split("-")[0] for name in to_do(capsys, words)]
-    assert [kinds.count(kind) for kind in ("data", "prepare", "train", "score")] == [
-        2,
-        2,
-        2 * 6 * 3,
-        2 * 8 * 3,
-    ]
+    def kinds(*chosen):
+        found = [name.split("-")[0] for name in to_do(capsys, [*words, *chosen])]
+        return [found.count(kind) for kind in ("data", "prepare", "train", "score")]
+
+    assert kinds("--tables", "1", "2", "d") == [2, 2, 2 * 7, 2 * 2 * 7]
+    assert kinds("--tables", "5") == [2, 2, 2 * (5 * 3 + 4 + 1), 2 * (5 * 3 + 4 * 2)]  # LayoutDM trains once
+    assert kinds("--figures", "4") == [1, 5, 10, 10]
+    shown = {block.exhibit for block in experiments.blocks(["pku", "cgl"], experiments.Sweeps())}
+    assert len(shown) == len(experiments.TABLES + experiments.FIGURES)
     assert not (tmp_path / "out").exists()
 
 
 def test_it_runs_from_the_sources_to_the_tables_and_reuses_what_is_unchanged(words, tmp_path, capsys):
-    words = [*words, "--tables", "1", "4"]
+    words = [*words, "--tables", "1", "4", "--generators", "ralf", "autoreg"]
     reproduce.main(words)
     blocks = (tmp_path / "out/tables.md").read_text().split("## ")[1:]
     assert [block.split(":")[0] for block in blocks] == ["Table 1", "Table 1", "Table 4", "Table 4"]
@@ -66,6 +68,11 @@ def test_it_runs_from_the_sources_to_the_tables_and_reuses_what_is_unchanged(wor
     assert "| Autoreg, RALF's recipe (ours) |" in blocks[1] and "published lists" in blocks[1]
 
     assert to_do(capsys, words) == []
+    sweeps = "--neighbours", "1", "--retrievers", "random", "--generators", "ralf"
+    reproduce.main([*words, "--tables", "A", "B", "--figures", *"5689CD", *sweeps])
+    assert "| RALF, K = 1 (ours) |" in (tmp_path / "out/tables.md").read_text()
+    assert len(list((tmp_path / "out").glob("figure-*.png"))) == 6
+
     assert {name.split("-")[0] for name in to_do(capsys, [*words, "--config.seed=1"])} == {
         "prepare",
         "train",
