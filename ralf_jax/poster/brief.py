@@ -1,11 +1,9 @@
 """The brief: what a user asks of a poster, from JSON or as Python objects."""
 
-import json
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from reprlib import repr as abridged
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -16,6 +14,7 @@ from pydantic import (
     PrivateAttr,
     StrictBool,
     ValidationError,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
@@ -23,8 +22,12 @@ from pydantic import (
 from ralf_jax.errors import InputError
 from ralf_jax.layout.element import LOGO, TEXT, UNDERLAY, Element
 from ralf_jax.poster import values
+from ralf_jax.poster.brand import Brand, read_brand
+from ralf_jax.poster.documents import FieldError, first_fault, read_json
+from ralf_jax.poster.framing import Fit, FitOrMode
+from ralf_jax.poster.sizes import parse_size
 
-MAX_BYTES = 2**20
+MAX_SIZES = 64
 
 _IGNORED = ("$schema", "score", "references")  # the last two let a layout of our output serve as a brief
 _SENSELESS = {
@@ -33,21 +36,6 @@ _SENSELESS = {
     UNDERLAY: ("text", "image", "font", "align", "underlay", "underlay_color"),
 }
 _EXCLUSIVE = (("text", "image"), ("box", "near"))
-_EXPECTED = {
-    "string_type": "a string",
-    "bool_type": "true or false",
-    "tuple_type": "a list",
-    "model_type": "an object",
-    "path_type": "a file's path",
-}
-
-
-class _FieldError(ValueError):
-    """A fault of one field that only shows beside the others."""
-
-    def __init__(self, cause: str, *field: str | int) -> None:
-        super().__init__(cause)
-        self.field = field
 
 
 class BriefElement(BaseModel):
@@ -67,21 +55,22 @@ class BriefElement(BaseModel):
     near: values.Rectangle | None = Field(default=None, description="A rough box to tidy.")
     underlay: StrictBool | None = Field(default=None, description="Add an underlay that covers it.")
     underlay_color: values.Color | None = Field(default=None, description="The fill of that underlay.")
+    omit: StrictBool | None = Field(default=None, description="Leave it out, with its relations.")
 
     @model_validator(mode="after")
     def _makes_sense(self) -> Self:
         for one, other in _EXCLUSIVE:
             if getattr(self, one) and getattr(self, other):
-                raise _FieldError(f"cannot go with {one!r}; keep one of them", other)
+                raise FieldError(f"cannot go with {one!r}; keep one of them", other)
         for name in _SENSELESS.get(self.label, ()):
             if getattr(self, name):
-                raise _FieldError(f"does not apply to an element labelled {self.label!r}", name)
+                raise FieldError(f"does not apply to an element labelled {self.label!r}", name)
         if self.underlay_color and not self.underlay:
-            raise _FieldError('needs "underlay": true', "underlay_color")
+            raise FieldError('needs "underlay": true', "underlay_color")
         # Percentages can be compared only once there is a canvas.
         sides = zip(self.box[2:], self.size, strict=True) if self.box and self.size else ()
         if any(isinstance(a, float) and isinstance(b, float) and a != b for a, b in sides):
-            raise _FieldError("differs from the size of its box", "size")
+            raise FieldError("differs from the size of its box", "size")
         return self
 
 
@@ -94,44 +83,66 @@ _ElementOrLabel = Annotated[
 ]
 
 
-class Brief(BaseModel):
+class Brief(Brand):
     """What a poster must hold and where things may go. Every field is optional."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
 
     elements: tuple[_ElementOrLabel, ...] = Field(default=(), description="Texts go most important first.")
     relations: tuple[values.Sentence, ...] = Field(
         default=(), description='Such as ["logo", "above", "headline"] or ["price", "in", "bottom"].'
     )
     avoid: tuple[values.Rectangle, ...] = Field(default=(), description="Boxes to keep clear.")
-    margin: values.Margin = Field(
-        default=0, validate_default=True, description="One length, or [top, right, bottom, left]."
-    )
     add_more: StrictBool = Field(
         default_factory=lambda fields: not fields.get("elements"),
         description="Let the model add elements. By default it may only when none is listed.",
     )
-    font: values.File | None = Field(default=None, description="The font file of texts that name none.")
-    color: values.Color | None = Field(default=None, description="The ink of texts that name none.")
-    align: values.Alignment | None = Field(default=None, description="The alignment of texts that name none.")
-    underlay_color: values.Color | None = Field(default=None, description="The default fill of underlays.")
+    brand: values.File | None = Field(default=None, description="A brand file, for fields not given here.")
+    fit: FitOrMode = Field(default=Fit(), description="How the photo is fitted to a size.")
+    sizes: dict[str, dict[str, Any]] = Field(
+        default={}, description="For a size, the fields that differ. Its elements may be changes, by id."
+    )
 
     _source: str = PrivateAttr("brief")
+    _variants: dict[tuple[int, int], "Brief"] = PrivateAttr({})
 
     @property
     def source(self) -> str:
         """What messages call this brief: its file, if it has one."""
         return self._source
 
+    @property
+    def assets(self) -> list[Path]:
+        """Every file that it names, at any size."""
+        paths = [self.brand, self.font, self.headline_font, self.logo]
+        paths += [path for element in self.elements for path in (element.image, element.font)]
+        paths += [path for variant in self._variants.values() for path in variant.assets]
+        return [path for path in dict.fromkeys(paths) if path]
+
+    def at(self, width: int, height: int) -> "Brief":
+        """What holds on a canvas of this size: with its overrides, and without what is omitted."""
+        brief = self._variants.get((width, height), self)
+        gone = {element.id for element in brief.elements if element.omit}
+        elements = tuple(element for element in brief.elements if not element.omit)
+        if not elements and not brief.add_more:
+            raise InputError(f"{self.source}: elements: all are left out, which leaves nothing to place")
+        relations = tuple(
+            (subject, kind, other)
+            for subject, kind, other in brief.relations
+            if subject not in gone and (kind == "in" or other not in gone)
+        )
+        brief = brief.model_copy(update={"elements": elements, "relations": relations, "sizes": {}})
+        brief._source, brief._variants = self.source, {}
+        return brief
+
     @model_validator(mode="before")
     @classmethod
-    def _drop_unset(cls, fields: Any) -> Any:
+    def _drop_unset(cls, fields: Any, info: ValidationInfo) -> Any:
         if not isinstance(fields, Mapping):
             return fields
         if "layouts" in fields:
-            raise _FieldError("this is a whole result; give one of its layouts as the brief", "layouts")
+            raise FieldError("this is a whole result; give one of its layouts as the brief", "layouts")
         unset = {name for name in cls.model_fields if fields.get(name) is None}
-        return {name: value for name, value in fields.items() if name not in unset and name not in _IGNORED}
+        given = {name: value for name, value in fields.items() if name not in unset and name not in _IGNORED}
+        return read_brand(given["brand"], info) | given if "brand" in given else given
 
     @field_validator("elements")
     @classmethod
@@ -139,7 +150,7 @@ class Brief(BaseModel):
         taken: dict[str, int] = {}
         for index, element in enumerate(elements):
             if element.id and taken.setdefault(element.id, index) != index:
-                raise _FieldError(
+                raise FieldError(
                     f"{element.id!r} is also the id of elements[{taken[element.id]}]", index, "id"
                 )
         counts: Counter[str] = Counter()
@@ -155,28 +166,78 @@ class Brief(BaseModel):
     @model_validator(mode="after")
     def _makes_sense(self) -> Self:
         if not self.elements and not self.add_more:
-            raise _FieldError("is false and no element is listed, which leaves nothing to place", "add_more")
+            raise FieldError("is false and no element is listed, which leaves nothing to place", "add_more")
         ids = dict.fromkeys(str(element.id) for element in self.elements)
         for index, (subject, kind, other) in enumerate(self.relations):
             for name in (subject,) if kind == "in" else (subject, other):
                 if name not in ids:
-                    raise _FieldError(values.unknown("id", name, ids), "relations", index)
+                    raise FieldError(values.unknown("id", name, ids), "relations", index)
         return self
 
+    @model_validator(mode="after")
+    def _work_out_sizes(self, info: ValidationInfo) -> Self:
+        if len(self.sizes) > MAX_SIZES:
+            raise FieldError(f"{len(self.sizes)} sizes, but the limit is {MAX_SIZES}", "sizes")
+        variants = {}
+        for name, changes in self.sizes.items():
+            try:
+                size = parse_size(name)[:2]
+                if size in variants:
+                    raise InputError("an earlier entry has the same width and height")
+                variants[size] = Brief.model_validate(self._changed(changes), context=info.context)
+            except ValidationError as error:
+                raise FieldError(first_fault(error, _MODELS), "sizes", name) from None
+            except InputError as error:
+                raise FieldError(str(error).removeprefix("size: "), "sizes", name) from None
+        self._variants = variants
+        return self
 
-def load_brief(source: Brief | Mapping | Sequence | str | Path | None) -> Brief:
-    """Reads a JSON file, a dict, a list of elements or labels, or one layout of our output."""
+    def _changed(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        for name in ("sizes", "brand"):
+            if name in changes:
+                raise InputError(f"{name}: cannot differ from size to size")
+        fields = self.model_dump(exclude_unset=True, exclude={"sizes", "brand"})
+        if isinstance(patches := changes.get("elements"), Mapping):
+            elements = {str(element.id): element.model_dump() for element in self.elements}
+            for name, patch in patches.items():
+                if name not in elements:
+                    raise InputError(f"elements: {values.unknown('id', name, elements)}")
+                if not isinstance(patch, Mapping):
+                    raise InputError(f'elements.{name}: expected an object, such as {{"omit": true}}')
+                elements[name] |= patch
+            changes = {**changes, "elements": list(elements.values())}
+        return fields | dict(changes)
+
+
+_MODELS: dict[str, type[BaseModel]] = {"": Brief, "elements": BriefElement, "fit": Fit}
+
+
+def load_brief(
+    source: Brief | Mapping | Sequence | str | Path | None,
+    folder: Path = Path(),
+    allow: Callable[[Path], bool] | None = None,
+    name: str = "brief",
+) -> Brief:
+    """Reads a JSON file, a dict, a list of elements or labels, or one layout of our output.
+
+    `folder` and `name` are for a brief that is not a file: where its paths start, and what messages call it.
+    `allow` sees every path, absolute and without "..", before the disk does. One that it refuses is an error.
+    """
     if isinstance(source, Brief):
         return source
-    name, folder, fields = "brief", Path(), {} if source is None else source
+    fields = {} if source is None else source
     if isinstance(source, str | Path):
-        name, folder, fields = str(source), Path(source).parent, _read_json(Path(source))
+        try:
+            path = values.permitted(Path(folder, source), allow)
+        except ValueError as error:
+            raise InputError(f"{name}: {error}") from None
+        name, folder, fields = str(source), path.parent, read_json(path)
     if isinstance(fields, Sequence) and not isinstance(fields, str):
         fields = {"elements": fields}
     try:
-        brief = Brief.model_validate(fields, context={"folder": folder})
+        brief = Brief.model_validate(fields, context={"folder": folder, "allow": allow})
     except ValidationError as error:
-        raise InputError(f"{name}: {_first_fault(error)}") from None
+        raise InputError(f"{name}: {first_fault(error, _MODELS)}") from None
     brief._source = name
     return brief
 
@@ -206,59 +267,3 @@ def brief_schema() -> dict[str, Any]:
     ]
     schema["$defs"]["BriefElement"]["not"] = {"anyOf": [*(given(*pair) for pair in _EXCLUSIVE), *senseless]}
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
-
-
-def _read_json(path: Path) -> Any:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise ValueError("larger than 1 MB, the limit for a brief")
-        return json.loads(data, object_pairs_hook=_without_repeats)
-    except OSError as error:
-        cause = f"cannot read the brief: {error.strerror}"
-    except json.JSONDecodeError as error:
-        cause = f"line {error.lineno}, column {error.colno}: not valid JSON: {_json_fault(error)}"
-    except UnicodeDecodeError:
-        cause = "not UTF-8 or UTF-16 text; save it as UTF-8"
-    except RecursionError:
-        cause = "nested too deeply to be a brief"
-    except ValueError as error:
-        cause = str(error)
-    raise InputError(f"{path}: {cause}")
-
-
-def _json_fault(error: json.JSONDecodeError) -> str:
-    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
-    if not before and not after:
-        return "the file is empty"
-    if after.startswith(("//", "/*", "#")):
-        return "comments are not allowed"
-    if before.endswith(",") and after.startswith(("]", "}")):  # Python names this itself from 3.13
-        return "a comma is not allowed before a closing bracket"
-    return f"{error.msg}, found {after[:20]!r}"
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    for name, count in Counter(name for name, _ in pairs).items():
-        if count > 1:
-            raise ValueError(f"the field {abridged(name)} is given twice in one object")
-    return dict(pairs)
-
-
-def _first_fault(error: ValidationError) -> str:
-    # A misspelt field also makes the right one go missing, and the misspelling is the one to report.
-    fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-    field, kind, cause = fault["loc"], fault["type"], fault["msg"]
-    if kind == "extra_forbidden":
-        model = Brief if len(field) == 1 else BriefElement
-        cause = values.unknown("field", field[-1], model.model_fields)
-    elif kind == "missing":
-        cause = "is required"
-    elif kind == "value_error":
-        cause = str(fault["ctx"]["error"])
-        field += getattr(fault["ctx"]["error"], "field", ())
-    elif kind in _EXPECTED:
-        cause = f"expected {_EXPECTED[kind]}, got {abridged(fault['input'])}"
-    path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in field).lstrip(".")
-    return " ".join((f"{path}: {cause}" if path else cause).splitlines())

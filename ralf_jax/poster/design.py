@@ -1,6 +1,5 @@
 """One finished layout on its photo, and the files that show it."""
 
-import io
 import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -13,12 +12,16 @@ from PIL import Image
 
 from ralf_jax.layout.element import Element
 from ralf_jax.poster.brief import to_fields
+from ralf_jax.poster.placement import Placement
 from ralf_jax.render.compose import compose
+from ralf_jax.render.encoding import encode_lossy, encode_png
 from ralf_jax.render.marks import Poster
+from ralf_jax.render.psd import to_psd
 from ralf_jax.render.raster import to_image
 from ralf_jax.render.svg import to_svg
 
-FORMATS = ("json", "png", "svg", "jpg", "saliency")
+PICTURES = ("png", "svg", "jpg", "webp", "psd")
+FORMATS = ("json", *PICTURES, "saliency")
 
 
 @dataclass(frozen=True)
@@ -28,51 +31,65 @@ class Design:
     references: tuple[str, ...]  # ids of the retrieved layouts, nearest first
     photo: Image.Image = field(repr=False, compare=False)
     saliency: UInt8[np.ndarray, "350 240"] = field(repr=False, compare=False)
+    placement: Placement | None = None  # of a photo that was fitted to a size; `photo` is then the canvas
+    palette: tuple[str, ...] = ()  # a brand's
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON form, which is also a brief that draws this poster again."""
-        elements = [to_fields(element) for element in self.elements]
-        return {"score": self.score, "references": list(self.references), "elements": elements}
+        fields: dict[str, Any] = {"score": self.score, "references": list(self.references)}
+        if self.placement:
+            fields["fit"] = {"canvas": list(self.photo.size), **self.placement.to_dict()}
+        if self.palette:
+            fields["palette"] = list(self.palette)
+        return fields | {"elements": [to_fields(element) for element in self.elements]}
 
     def to_image(self) -> Image.Image:
-        return to_image(self._poster)
+        return to_image(self.poster)
 
     def to_svg(self) -> str:
-        return to_svg(self._poster)
+        return to_svg(self.poster)
+
+    def to_png(self) -> bytes:
+        return encode_png(self.to_image())
+
+    def to_jpeg(self, max_kb: int | None = None) -> bytes:
+        return encode_lossy(self.to_image(), "JPEG", max_kb)
+
+    def to_webp(self, max_kb: int | None = None) -> bytes:
+        return encode_lossy(self.to_image(), "WEBP", max_kb)
+
+    def to_psd(self) -> bytes:
+        return to_psd(self.poster)
+
+    def to_bytes(self, kind: str, max_kb: int | None = None) -> bytes:
+        """`kind` is one of PICTURES. Only jpg and webp heed `max_kb`."""
+        if kind in ("jpg", "webp"):
+            return self.to_jpeg(max_kb) if kind == "jpg" else self.to_webp(max_kb)
+        return {"png": self.to_png, "svg": lambda: self.to_svg().encode(), "psd": self.to_psd}[kind]()
 
     @cached_property
-    def _poster(self) -> Poster:
-        return compose(self.photo, self.elements)
+    def poster(self) -> Poster:
+        return compose(self.photo, self.elements, self.palette)
 
 
 def file_names(stem: str, count: int, formats: Collection[str]) -> list[str]:
-    pictures = [kind for kind in ("png", "svg", "jpg") if kind in formats]
-    names = [f"{stem}-{rank}.{kind}" for rank in range(1, count + 1) for kind in pictures]
+    names = [f"{stem}-{rank}.{kind}" for rank in range(1, count + 1) for kind in PICTURES if kind in formats]
     return names + [f"{stem}.json"] * ("json" in formats) + [f"{stem}-saliency.png"] * ("saliency" in formats)
 
 
-def to_files(image: str, stem: str, designs: Sequence[Design], formats: Collection[str]) -> dict[str, bytes]:
-    """What `ralf generate` writes for the photo named `image`."""
+def to_files(
+    image: str, stem: str, designs: Sequence[Design], formats: Collection[str], max_kb: int | None = None
+) -> dict[str, bytes]:
+    """What `ralf generate` writes for the photo named `image`, at one size."""
     files, (width, height) = {}, designs[0].photo.size
     if "json" in formats:
         result = {"image": image, "width": width, "height": height, "layouts": [d.to_dict() for d in designs]}
         files[f"{stem}.json"] = (json.dumps(result, indent=1) + "\n").encode()
     if "saliency" in formats:
         saliency = Image.fromarray(designs[0].saliency).resize((width, height), Image.Resampling.BILINEAR)
-        files[f"{stem}-saliency.png"] = _encode(saliency, "PNG")
+        files[f"{stem}-saliency.png"] = encode_png(saliency)
     for rank, design in enumerate(designs, 1):
-        if "svg" in formats:
-            files[f"{stem}-{rank}.svg"] = design.to_svg().encode()
-        if "png" in formats or "jpg" in formats:
-            picture = design.to_image()
-            if "png" in formats:
-                files[f"{stem}-{rank}.png"] = _encode(picture, "PNG", compress_level=3)
-            if "jpg" in formats:
-                files[f"{stem}-{rank}.jpg"] = _encode(picture, "JPEG", quality=93, subsampling=0)
+        files |= {
+            f"{stem}-{rank}.{kind}": design.to_bytes(kind, max_kb) for kind in PICTURES if kind in formats
+        }
     return files
-
-
-def _encode(image: Image.Image, kind: str, **options: int) -> bytes:
-    buffer = io.BytesIO()
-    image.save(buffer, kind, **options)
-    return buffer.getvalue()

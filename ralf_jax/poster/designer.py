@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -12,13 +14,17 @@ from ralf_jax.generators.model import LIBRARY, Model
 from ralf_jax.layout.element import UNDERLAY
 from ralf_jax.layout.layouts import stack
 from ralf_jax.models.inputs import Inputs
+from ralf_jax.poster.blocks import blocks, padded
 from ralf_jax.poster.brief import Brief, load_brief
 from ralf_jax.poster.design import Design
+from ralf_jax.poster.fit import fit_photo, fitted, share_shown
+from ralf_jax.poster.placement import Placement
 from ralf_jax.poster.polish import polish
 from ralf_jax.poster.problem import Problem
 from ralf_jax.poster.ranking import Judge, choose
 from ralf_jax.poster.resolve import resolve
 from ralf_jax.poster.search import search
+from ralf_jax.poster.sizes import Size, SizeLike, parse_size
 from ralf_jax.poster.spec import Spec
 from ralf_jax.retrieval.library import Library
 from ralf_jax.sources.photos import read_photo
@@ -26,6 +32,21 @@ from ralf_jax.vision.perception import Percept, image_inputs
 
 STARTER = Path(__file__).parents[1] / "starter" / "model"
 MAX_LAYOUTS, MAX_CANDIDATES = 100, 4096
+
+BriefLike = Brief | Mapping | Sequence | str | Path | None
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A canvas that has been looked at. It can be kept, and laid out any number of times."""
+
+    image: Image.Image
+    percept: Percept
+    size: Size
+    mask: Image.Image | None  # the subject, where it is known: in a cut-out, or a fitted photo
+    placement: Placement | None = None
+    shown: float = 1  # the share of the subject that is in frame
+    zoom: float = 1  # canvas pixels to one of the photo
 
 
 class Designer:
@@ -49,27 +70,94 @@ class Designer:
     def generate(
         self,
         photo: str | Path | Image.Image,
-        brief: Brief | Mapping | Sequence | str | Path | None = None,
+        brief: BriefLike = None,
         n: int = 4,
         seed: int = 0,
         candidates: int = 32,
         snap: bool = True,
+        size: SizeLike | None = None,
     ) -> list[Design]:
         """`n` layouts, best first, chosen among `candidates` samples; fewer if the brief allows no more.
 
         With one candidate, nothing is chosen: each layout is a sample. Without `snap`, boxes stay as sampled.
         """
         check_counts(n, candidates, seed)
-        brief, read = load_brief(brief), read_photo(photo)
-        spec = resolve(brief, *read.image.size, self.model.labels, self.model.config.slots)
-        problem = Problem(spec, self.model.labels, self.model.config.slots)
-        percept = self.model.perception(read.image, read.mask)
-        inputs, references = self._inputs(percept, problem)
+        brief = load_brief(brief)
+        return self.lay_out(self.fit(self.look(photo), size, brief), brief, n, seed, candidates, snap)
 
+    def look(self, photo: str | Path | Image.Image) -> View:
+        """The photo at its own size."""
+        read = read_photo(photo)
+        return View(
+            read.image, self.model.perception(read.image, read.mask), Size(*read.image.size), read.mask
+        )
+
+    def fit(self, view: View, size: SizeLike | None, brief: BriefLike = None) -> View:
+        """What `look` gave, at a size. Of the brief, only `fit` and `palette` count."""
+        if view.placement:
+            raise ValueError("this view is already fitted; give the one from `look`")
+        brief = load_brief(brief)
+        if not (size := size or brief.fit.canvas):
+            return view
+        size, subject = parse_size(size), view.mask or Image.fromarray(view.percept.saliency)
+        brief = brief.at(*size[:2])
+        wish, color = brief.fit, brief.fit.color or next(iter(brief.palette), None)
+        try:
+            placement = wish.placement(view.image.size, size)
+        except InputError as error:
+            raise InputError(f"{brief.source}: {error}") from None
+        canvas, mask, placement = (
+            fitted(view.image, subject, size, placement)
+            if placement
+            else fit_photo(view.image, subject, size, wish.mode, wish.side, color, bool(view.mask))
+        )
+        shown, zoom = share_shown(subject, placement), placement.photo.width / view.image.width
+        return View(canvas, self.model.perception(canvas, mask), size, mask, placement, shown, zoom)
+
+    def lay_out(
+        self,
+        view: View,
+        brief: BriefLike = None,
+        n: int = 4,
+        seed: int = 0,
+        candidates: int = 32,
+        snap: bool = True,
+    ) -> list[Design]:
+        """As `generate`, with no pass through the backbone."""
+        check_counts(n, candidates, seed)
+        brief = load_brief(brief).at(*view.image.size)
+        spec = self.spec(brief, view.size)
+        if view.placement and candidates > 1:
+            with suppress(InputError):  # the room yields to a brief that cannot be met in it
+                roomed = spec.within(padded(view.placement.room, view.size))
+                return self._designs(view, roomed, brief.palette, n, seed, candidates, snap, in_room=True)
+        return self._designs(view, spec, brief.palette, n, seed, candidates, snap, in_room=False)
+
+    def spec(self, brief: Brief, size: Size) -> Spec:
+        spec = resolve(brief, size.width, size.height, self.model.labels, self.model.config.slots)
+        return spec.within(size.safe_box) if any(size.safe) else spec
+
+    def problem(self, spec: Spec) -> Problem:
+        return Problem(spec, self.model.labels, self.model.config.slots)
+
+    def _designs(
+        self,
+        view: View,
+        spec: Spec,
+        palette: tuple[str, ...],
+        n: int,
+        seed: int,
+        candidates: int,
+        snap: bool,
+        in_room: bool,
+    ) -> list[Design]:
+        problem = self.problem(spec)
+        inputs, references = self._inputs(view.percept, problem)
         found = search(self.model, inputs, problem, max(n, candidates), max(n, candidates // 4), seed)
         if snap:
             found = [each._replace(elements=polish(problem, each.elements)) for each in found]
-        judge = Judge(read.image, percept, problem)
+            found += blocks(problem, found) if in_room else []
+        judge = Judge(view.image, view.percept, problem, in_room)
         costs = [judge.cost(candidate) for candidate in found]
         chosen = choose(found, costs, n) if candidates > 1 else range(len(found))
         return [
@@ -77,8 +165,10 @@ class Designer:
                 tuple(sorted(found[index].elements, key=lambda element: element.label != UNDERLAY)),
                 round(math.exp(-costs[index] / 4), 4),
                 references,
-                read.image,
-                percept.saliency,
+                view.image,
+                view.percept.saliency,
+                view.placement,
+                palette,
             )
             for index in sorted(chosen, key=costs.__getitem__)
         ]

@@ -13,14 +13,14 @@ from ralf_jax.layout.element import Box
 from ralf_jax.poster.placement import Placement, common, move_map, paint
 from ralf_jax.poster.sizes import Size, SizeLike, parse_size
 from ralf_jax.poster.spec import FitMode, Side
-from ralf_jax.render.palette import palette_of
+from ralf_jax.render.palette import panel_color
 from ralf_jax.vision.saliency import clutter_map
 
 SHARP = 2.0  # the enlargement past which a photo looks soft
 
 _GRID = 128
-_MODE_COSTS = {"crop": 0.0, "extend": 0.08, "panel": 0.42}
-_INSET_COST = 0.35  # of a panel that goes all round the photo
+_MODE_COSTS = {"crop": 0.0, "extend": 0.05, "panel": 0.38}
+_INSET_COST = 0.6  # of a panel that goes all round the photo
 _FILL = 0.86  # of its stage, the most that a subject takes on either axis
 _PLAIN = 0.075  # the sharpest step along an edge that can be continued, as a share of white
 _CUT = 0.14  # a cut-out that takes this much of an edge was cut off by it
@@ -53,7 +53,7 @@ def fit_photo(
     scene = _Scene(photo, subject, cut_out)
     placement = min(_options(scene, size, mode, side), key=lambda option: _cost(scene, size, option))
     if placement.mode == "panel":
-        placement = placement._replace(color=color or palette_of(photo).deep)
+        placement = placement._replace(color=color or panel_color(photo))
     elif placement.mode == "extend" and cut_out:
         ground = np.median(scene.pixels[scene.subject <= scene.subject.min()], 0)
         placement = placement._replace(color="#" + ground.astype(np.uint8).tobytes().hex())
@@ -99,7 +99,7 @@ class _Scene:
         self.pixels = np.asarray(photo.resize((_GRID, _GRID), Image.Resampling.BOX))
         self.subject = _solid(subject)
         self.mass, self.clutter = _Mass(self.subject), _Mass(clutter_map(self.pixels, _GRID))
-        self.spans = _span(self.subject.sum(0)), _span(self.subject.sum(1))
+        self.spans = [_span(self.subject.sum(at), 0.0005 if cut_out else 0.004) for at in (0, 1)]
         # An edge is closed if nothing can be made up beyond it.
         if cut_out:
             mask = np.asarray(subject) > 127
@@ -114,12 +114,12 @@ class _Scene:
 def _solid(subject: Image.Image) -> Float[np.ndarray, "grid grid"]:
     """Without the haze of a predicted map. Where there is no subject, the whole photo is one."""
     values = np.asarray(subject.resize((_GRID, _GRID), Image.Resampling.BOX)) / 255
-    solid = (4 * values - 1).clip(0, 1)
+    solid = (4 * values - 1.6).clip(0, 1)
     return solid if solid.any() else np.ones_like(solid)
 
 
-def _span(profile: Float[np.ndarray, " grid"]) -> _Span:
-    start, end = np.searchsorted(profile.cumsum() / profile.sum(), [0.001, 0.999])
+def _span(profile: Float[np.ndarray, " grid"], trim: float) -> _Span:
+    start, end = np.searchsorted(profile.cumsum() / profile.sum(), [trim, 1 - trim])
     return start / _GRID, (end + 1) / _GRID
 
 
@@ -151,27 +151,22 @@ def _options(scene: _Scene, size: Size, mode: FitMode, side: Side | None) -> Ite
 
 def _splits(size: Size, side: Side | None) -> Iterator[tuple[Box, Box, Box]]:
     """The words' room, the subject's stage, and the stage grown to the canvas's edges."""
-    canvas, safe = Box(0, 0, size.width, size.height), _safe(size)
+    canvas, safe = Box(0, 0, size.width, size.height), size.safe_box
     aspect = size.width / size.height
     sides = ["left", "right"] * (aspect > 0.9) + ["top", "bottom"] * (aspect < 1.3)
     for each in [side] if side else sides:
         axis, first = int(each in ("top", "bottom")), each in ("left", "top")
         length, across = safe[2 + axis], safe[3 - axis]
-        least = max(0.4 if axis else 0.47, 1 - 1.6 * across / length)
-        for more in (0, 0.1, 0.2, 0.32, 0.45):
+        least = max(0.38 if axis else 0.44, 1 - 1.6 * across / length)
+        for more in (0, 0.06, 0.12, 0.2, 0.3, 0.45):
             share = least + more * (1 - least)
             line = round(safe[axis] + length * (share if first else 1 - share))
             before, after = list(canvas), list(canvas)
             before[2 + axis], after[axis], after[2 + axis] = line, line, canvas[2 + axis] - line
             words, window = (Box(*before), Box(*after)) if first else (Box(*after), Box(*before))
             # Controls hide words, but lie lightly on a photo: a subject may go halfway under them.
-            half = _safe(size._replace(safe=tuple(each // 2 for each in size.safe)))  # type: ignore[arg-type]
+            half = Box(*((a + b) // 2 for a, b in zip(canvas, safe, strict=True)))
             yield common(words, safe), common(window, half), window
-
-
-def _safe(size: Size) -> Box:
-    top, right, bottom, left = size.safe
-    return Box(left, top, size.width - left - right, size.height - top - bottom)
 
 
 def _boxes(scene: _Scene, stage: Box, frame: Box, closed: _Edges) -> Iterator[Box]:
@@ -181,7 +176,9 @@ def _boxes(scene: _Scene, stage: Box, frame: Box, closed: _Edges) -> Iterator[Bo
     whole = min(stage[2 + at] / scene.size[at] for at in (0, 1))
     # A small subject was photographed with its setting, so the zoom has a limit.
     full = min(full, max(whole, min(2.2 * whole, SHARP)))
-    for scale in sorted({max(least, full * step) for step in (1, 0.9, 0.8, 0.65)}):
+    # A subject that the photo cuts off needs no air on that side.
+    is_cut = any(closed[at][end] and scene.spans[at][end] == end for at in (0, 1) for end in (0, 1))
+    for scale in sorted({max(least, full * step) for step in (*[1.2, 1.1] * is_cut, 1, 0.9, 0.8, 0.65)}):
         lengths, starts = [max(1, math.ceil(scale * side - 1e-6)) for side in scene.size], []
         for at, length in enumerate(lengths):
             start = round(stage[at] + stage[2 + at] / 2 - length * sum(scene.spans[at]) / 2)
@@ -205,16 +202,20 @@ def _cost(scene: _Scene, size: Size, option: Placement) -> float:
     cost = _MODE_COSTS[option.mode] - 0.6 * math.log(photo.width)
     cost += 0.7 * max(0, math.log(photo.width / scene.size[0] / SHARP))
     # The bounds count beside the mass, which would give up a head or a handle too readily.
-    cost += 14 * scene.mass.outside(photo, shown) + 5 * (1 - _area(common(bounds, shown)) / _area(bounds))
-    cost += 1.2 * scene.mass.outside(photo, _safe(size))
+    cost += 11 * scene.mass.outside(photo, shown) + (6 if scene.cut_out else 1.5) * (
+        1 - _area(common(bounds, shown)) / _area(bounds)
+    )
+    cost += 1.2 * scene.mass.outside(photo, size.safe_box)
     cost += 0.03 * (room.left + room.top > size.safe[0] + size.safe[3])  # words are read first
     if option.mode == "panel":
         reaches = (
             (shown.left == 0) + (shown.top == 0) + (shown.right == size.width) + (shown.bottom == size.height)
         )
         return cost + _INSET_COST * (reaches < 3)
+    if not scene.cut_out:  # real pixels are better than made-up ones
+        cost += 0.2 * (1 - _area(shown) / _area(option.window))
     cost += 6 * (1 - scene.mass.outside(photo, room)) + 1.5 * _area(common(bounds, room)) / _area(room)
-    return cost + 3 * scene.clutter.within(photo, room) * _area(photo) / _area(room)
+    return cost + 2.2 * scene.clutter.within(photo, room) * _area(photo) / _area(room)
 
 
 def _area(box: Box) -> float:

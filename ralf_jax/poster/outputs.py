@@ -9,7 +9,7 @@ import json
 import os
 import shutil
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -22,6 +22,11 @@ _Record = dict[str, list[str]]
 _RECORD = TypeAdapter(dict[Annotated[str, StringConstraints(pattern=r"^[^/\\]+$")], list[str]])
 
 
+def name_key(name: str) -> str:
+    """Equal for names that some file system takes for the same."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
 def check_names(photos: Sequence[Path]) -> None:
     """Refuses photos that would share an output name on any file system, such as a.jpg and A.png.
 
@@ -29,7 +34,7 @@ def check_names(photos: Sequence[Path]) -> None:
     """
     seen: dict[str, Path] = {}
     for photo in photos:
-        stem = unicodedata.normalize("NFC", photo.stem).casefold()
+        stem = name_key(photo.stem)
         if stem in seen:
             raise InputError(
                 f"{photo}: name: its results would overwrite those of {seen[stem]}; "
@@ -41,11 +46,11 @@ def check_names(photos: Sequence[Path]) -> None:
 class OutputFolder:
     """A folder that is made on the first write. `inputs` are never touched, even if we once wrote them."""
 
-    def __init__(self, path: Path, inputs: Iterable[Path] = ()) -> None:
+    def __init__(self, path: Path, inputs: Iterable[Path] = (), records: str = ".ralf") -> None:
         if os.path.lexists(path) and not os.path.isdir(path):
             raise InputError(f"{path}: is not a folder")
         self.path = Path(path)
-        self._records = self.path / ".ralf"
+        self._records = self.path / records
         self._inputs = {_identity(file) for file in inputs if os.path.exists(file)}
 
     def check(self, stem: str, names: Iterable[str] | None = None) -> None:
@@ -76,12 +81,27 @@ class OutputFolder:
         finally:
             shutil.rmtree(stage, ignore_errors=True)
 
-    def _owned(self, stem: str) -> _Record:
-        """The stem's files that are still as we wrote them."""
+    def remove(self, stem: str, keep: Collection[str] = ()) -> None:
+        """Removes what we wrote for `stem`, but for the names in `keep`."""
         try:
-            record = _RECORD.validate_json((self._records / f"{stem}.json").read_bytes())
+            for name in {stem + end for end in self._owned(stem)}.difference(keep):
+                (self.path / name).unlink()
+            if not keep:
+                (self._records / f"{stem}.json").unlink(missing_ok=True)
+        except OSError as error:
+            raise InputError(
+                f"{self.path}: cannot remove the old results for {stem}: {error.strerror}"
+            ) from error
+
+    def recorded(self, stem: str) -> _Record:
+        try:
+            return _RECORD.validate_json((self._records / f"{stem}.json").read_bytes())
         except (OSError, ValidationError):
             return {}  # Without a record, nothing is known to be ours.
+
+    def _owned(self, stem: str) -> _Record:
+        """The stem's files that are still as we wrote them."""
+        record = self.recorded(stem)
         hashes = {end: self._hash(self.path / (stem + end)) for end in record}
         return {end: [found] for end, found in hashes.items() if found and found in record[end]}
 

@@ -28,6 +28,7 @@ WEIGHTS = {
     "sparse": 0.7,
     "small_type": 0.8,
     "backings": 0.4,
+    "lopsided": 2.0,
 }
 # Without a reward for size, the smallest layout would always hide the least.
 _FULL_COVERAGE = 0.18
@@ -36,8 +37,9 @@ _SIMILARITY = 0.8  # the cost of being just like a layout that is already chosen
 
 
 class Judge:
-    def __init__(self, image: Image.Image, percept: Percept, problem: Problem) -> None:
-        self._image, self._problem = image, problem
+    def __init__(self, image: Image.Image, percept: Percept, problem: Problem, in_room: bool = False) -> None:
+        """With `in_room`, the margins are those of a room that was cleared for the words."""
+        self._image, self._problem, self._in_room = image, problem, in_room
         self._saliency, self._clutter = BoxMeans(percept.saliency / 255), BoxMeans(percept.clutter)
         self._extent, self._unit = np.tile(image.size, 2), np.sqrt(image.width * image.height)
 
@@ -67,6 +69,7 @@ class Judge:
             "cramped": self._cramped(pixels[on_photo]),
             "surprise": -candidate.likelihood,
             "sparse": 0.3 * few + (not self._problem.texts) * max(0, np.log(_FULL_COVERAGE / areas.sum())),
+            "lopsided": self._lopsided(pixels) if self._in_room else 0.0,
             **self._typesetting(elements, bare),
         }
 
@@ -76,7 +79,16 @@ class Judge:
         others = ~np.eye(len(edges), dtype=bool)[..., None]
         direct = abs(lines[:, None] - lines).min((1, 2), where=others, initial=np.inf)
         mirrored = abs(lines[:, None] - (self._image.width - lines[:, ::-1])).min((1, 2))
+        if self._in_room:  # a banner's boxes line up along its middle
+            middles = (edges[:, 1] + edges[:, 3]) / 2
+            direct = np.minimum(direct, abs(middles - (edges[:, 1].min() + edges[:, 3].max()) / 2))
         return float((np.minimum(direct, mirrored / 3) / (0.005 * self._image.width)).clip(0, 1).mean())
+
+    def _lopsided(self, edges: Float[np.ndarray, "n 4"]) -> float:
+        """How far the layout is from the middle of its room."""
+        room = self._problem.spec.inside
+        middle = (edges[:, :2].min(0) + edges[:, 2:].max(0)) / 2
+        return float(abs((middle - room[:2]) / room[2:] - 0.5) @ (0.5, 1))
 
     def _staggered(self, edges: Float[np.ndarray, "n 4"]) -> float:
         """Boxes that are stacked as a block, yet share no edge or centre."""

@@ -20,6 +20,7 @@ Canvas = tuple[int, int]
 
 def resolve(brief: Brief, width: int, height: int, labels: Sequence[str], slots: int) -> Spec:
     """`labels` and `slots` are the model's. Raises InputError for what this canvas or model cannot take."""
+    brief = brief.at(width, height)
     check_model(brief, labels, slots)
     with _naming(brief):
         return _resolve(brief, (width, height), labels)
@@ -27,7 +28,8 @@ def resolve(brief: Brief, width: int, height: int, labels: Sequence[str], slots:
 
 def check_model(brief: Brief, labels: Sequence[str], slots: int) -> None:
     """Raises InputError for what this model cannot take on any canvas."""
-    listed, implied = len(brief.elements), sum(bool(element.underlay) for element in brief.elements)
+    kept = [element for element in brief.elements if not element.omit]
+    listed, implied = len(kept), sum(bool(element.underlay) for element in kept)
     with _naming(brief):
         if listed + implied > slots:
             counting = f', counting {implied} from "underlay": true,' if implied else ""
@@ -90,23 +92,24 @@ def _part(brief: Brief, index: int, canvas: Canvas, labels: Sequence[str]) -> Pa
         raise InputError(f"{field}.box: [{sides}] reaches off the {canvas[0]}x{canvas[1]} canvas")
     if box and size and max(abs(box.width - size[0]), abs(box.height - size[1])) > _SLACK:
         raise InputError(f"{field}.size: differs from the size of its box, {box.width:g}x{box.height:g}")
-    aspect = None
-    if element.image and not (size or box or near):
+    aspect, content = None, _content(element, brief)
+    if content.image and not (size or box or near):
         try:
-            aspect = load_logo(element.image).aspect
+            aspect = load_logo(content.image).aspect
         except InputError as error:
             raise InputError(f"{field}.image: {error}") from None
-    return Part(str(element.id), label, _content(element, brief), size, box, near, aspect=aspect)
+    return Part(str(element.id), label, content, size, box, near, aspect=aspect)
 
 
 def _content(element: BriefElement, brief: Brief) -> Content:
     if element.label == UNDERLAY:
         return Content(color=element.color or brief.underlay_color)
     defaults = element if element.label == LOGO or element.image else brief  # the brief's are for texts
+    is_headline = element is next((each for each in brief.elements if each.text), None)
     return Content(
         text=element.text,
-        image=element.image,
-        font=element.font or defaults.font,
+        image=element.image or (brief.logo if element.label == LOGO else None),
+        font=element.font or (brief.headline_font if is_headline else None) or defaults.font,
         color=element.color or defaults.color,
         align=element.align or defaults.align,
     )

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from ralf_jax.errors import InputError
+from ralf_jax.layout.element import Box
 from ralf_jax.poster.values import unknown
 from ralf_jax.sources.photos import MAX_PIXELS, MIN_SIDE
 
@@ -14,6 +15,11 @@ class Size(NamedTuple):
     width: int
     height: int
     safe: tuple[int, int, int, int] = (0, 0, 0, 0)  # top, right, bottom, left: what an app's controls cover
+
+    @property
+    def safe_box(self) -> Box:
+        top, right, bottom, left = self.safe
+        return Box(left, top, self.width - left - right, self.height - top - bottom)
 
     def __str__(self) -> str:
         return f"{self.width}x{self.height}"

@@ -1,6 +1,6 @@
 """A brief resolved for one canvas: lengths in pixels, paths absolute, underlays spelled out."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from ralf_jax.layout.element import Box, Content
@@ -46,3 +46,14 @@ class Spec:
     margin: tuple[float, float, float, float] = (0, 0, 0, 0)  # top, right, bottom, left
     add_more: bool = True
     source: str = field(default="brief", compare=False)  # what messages call the brief: its file, if any
+
+    def within(self, box: Box) -> "Spec":
+        """With a margin that also keeps generated elements inside `box`."""
+        gaps = box.top, self.width - box.right, self.height - box.bottom, box.left
+        top, right, bottom, left = map(max, self.margin, gaps)
+        return replace(self, margin=(top, right, bottom, left))
+
+    @property
+    def inside(self) -> Box:
+        top, right, bottom, left = self.margin
+        return Box(left, top, self.width - left - right, self.height - top - bottom)

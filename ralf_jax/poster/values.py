@@ -1,7 +1,8 @@
 """The kinds of value that a brief holds: how each is read, and how the JSON Schema states it."""
 
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from numbers import Real
 from pathlib import Path
@@ -9,10 +10,10 @@ from reprlib import repr as abridged
 from typing import Annotated, Any, get_args
 
 from PIL import ImageColor
-from pydantic import AfterValidator, BeforeValidator, ValidationInfo, WithJsonSchema
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, WithJsonSchema
 
 from ralf_jax.layout.element import Align
-from ralf_jax.poster.spec import PairKind, Region
+from ralf_jax.poster.spec import FitMode, PairKind, Region, Side
 
 _LENGTH = r"^\s*(-?(?:[0-9]+\.?[0-9]*|\.[0-9]+))\s*(%|px)?\s*$"
 _LONGEST = 1e9
@@ -50,6 +51,10 @@ def _word(what: str, value: Any, words: tuple[str, ...]) -> str:
     if word not in words:
         raise ValueError(unknown(what, value, words))
     return word
+
+
+def _one_of(what: str, literal: Any) -> BeforeValidator:
+    return BeforeValidator(lambda value: _word(what, value, get_args(literal)))
 
 
 def _word_schema(words: tuple[str, ...]) -> dict[str, Any]:
@@ -90,8 +95,16 @@ def _color(text: str) -> str:
     return "#" + bytes(channels[:3]).hex()
 
 
-def _file(path: Path, info: ValidationInfo) -> Path:
-    path = Path((info.context or {}).get("folder", ""), path).absolute()
+def permitted(path: Path, allow: Callable[[Path], bool] | None) -> Path:
+    """Under a rule, the path that is opened is the very one that the rule saw."""
+    if allow and not allow(path := Path(os.path.abspath(path))):
+        raise ValueError(f"{abridged(path.name)} is not among the files that this brief may use")
+    return path
+
+
+def existing_file(path: Path, info: ValidationInfo) -> Path:
+    context = info.context or {}
+    path = permitted(Path(context.get("folder", ""), path).absolute(), context.get("allow"))
     try:
         found = path.is_file()
     except OSError as error:
@@ -131,6 +144,9 @@ _RELATION_SCHEMA = {
     ]
 }
 
+_Pixels = Annotated[int, Field(ge=-_LONGEST, le=_LONGEST)]
+_Extent = Annotated[int, Field(ge=1, le=_LONGEST)]
+
 Length = Annotated[float | str, BeforeValidator(_length), WithJsonSchema(_LENGTH_SCHEMA)]
 Size = Annotated[tuple[Length, Length], _list_of("width", "height")]
 Rectangle = Annotated[tuple[Length, Length, Length, Length], _list_of("left", "top", "width", "height")]
@@ -143,12 +159,12 @@ Text = Annotated[str, AfterValidator(_filled), WithJsonSchema(_TEXT_SCHEMA)]
 Name = Annotated[str, AfterValidator(_name), WithJsonSchema(_TEXT_SCHEMA)]
 Label = Annotated[Name, AfterValidator(str.lower)]
 Color = Annotated[str, AfterValidator(_color)]
-File = Annotated[Path, AfterValidator(_file), WithJsonSchema(_TEXT_SCHEMA)]
-Alignment = Annotated[
-    Align,
-    BeforeValidator(lambda value: _word("alignment", value, get_args(Align))),
-    WithJsonSchema(_word_schema(get_args(Align))),
-]
+File = Annotated[Path, AfterValidator(existing_file), WithJsonSchema(_TEXT_SCHEMA)]
+Alignment = Annotated[Align, _one_of("alignment", Align), WithJsonSchema(_word_schema(get_args(Align)))]
+Mode = Annotated[FitMode, _one_of("fit", FitMode), WithJsonSchema(_word_schema(get_args(FitMode)))]
+CanvasSide = Annotated[Side, _one_of("side", Side), WithJsonSchema(_word_schema(get_args(Side)))]
+PixelBox = Annotated[tuple[_Pixels, _Pixels, _Extent, _Extent], _list_of("left", "top", "width", "height")]
+PixelSize = Annotated[tuple[_Extent, _Extent], _list_of("width", "height")]
 Sentence = Annotated[
     tuple[str, str, str],
     _list_of("id", "relation", "id or region"),

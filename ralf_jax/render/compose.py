@@ -14,7 +14,7 @@ from ralf_jax.render.color import BLACK, WHITE, contrast, luminance, rgb
 from ralf_jax.render.contrast import BODY_CONTRAST, Span, readable, required_contrast, span_of, visibility
 from ralf_jax.render.logos import Logo, load_logo
 from ralf_jax.render.marks import ALONG, Layer, Mark, Picture, Poster, Shape, Words
-from ralf_jax.render.palette import distance, palette_of, sample
+from ralf_jax.render.palette import Palette, brand_palette, distance, palette_of, sample
 from ralf_jax.render.placeholder import placeholder
 from ralf_jax.render.raster import draw_region
 from ralf_jax.render.text import Measured, measure, min_size
@@ -27,9 +27,9 @@ _BUTTON_AREA = 0.08  # of the canvas; anything larger is a panel
 _LOST_LOGO = 0.5  # the visibility under which a logo gets a plate
 
 
-def compose(photo: Image.Image, elements: Sequence[Element]) -> Poster:
-    """`elements` run from back to front, with texts in order of importance."""
-    composer = _Composer(photo, elements)
+def compose(photo: Image.Image, elements: Sequence[Element], colors: Sequence[str] = ()) -> Poster:
+    """`elements` run from back to front, with texts in order of importance. `colors` are a brand's."""
+    composer = _Composer(photo, elements, brand_palette(colors) if colors else palette_of(photo))
     for element in elements:
         composer.layers.append(Layer(element, tuple(composer.marks(element))))
     return Poster(photo, tuple(composer.layers))
@@ -68,9 +68,8 @@ def _has_text(element: Element) -> bool:
 class _Composer:
     """Works from back to front, so that each choice sees what is really behind it."""
 
-    def __init__(self, photo: Image.Image, elements: Sequence[Element]) -> None:
-        self.photo, self.elements = photo, elements
-        self.palette = palette_of(photo)
+    def __init__(self, photo: Image.Image, elements: Sequence[Element], palette: Palette) -> None:
+        self.photo, self.elements, self.palette = photo, elements, palette
         self.layers: list[Layer] = []
         self.headline: float | None = None
         self.button_colors: list[str] = []

@@ -1,12 +1,13 @@
-"""A poster's few colours, all taken from the hues of its photo."""
+"""A poster's few colours, taken from the hues of its photo or from a brand."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from jaxtyping import Float, UInt8
 from PIL import Image
 
-from ralf_jax.render.color import from_oklch, oklab, rgb
+from ralf_jax.render.color import BLACK, WHITE, from_oklch, luminance, oklab, rgb
 
 _HUES = np.radians(np.arange(0, 360, 5))
 
@@ -46,6 +47,22 @@ def palette_of(photo: Image.Image) -> Palette:
         deep=from_oklch(0.33 if found else 0.23, min(strength, 0.04 if _is_yellow(main) else 0.1), main),
         accents=tuple(_accents(*color)[rank] for rank in (0, 1) for color in found),
     )
+
+
+def panel_color(photo: Image.Image) -> str:
+    """The photo's deep tone. Oranges and yellows would be mud at that depth, and take its pale one."""
+    palette = palette_of(photo)
+    _, a, b = oklab(rgb(palette.deep))
+    return palette.tint if np.hypot(a, b) > 0.01 and 45 < np.degrees(np.arctan2(b, a)) < 115 else palette.deep
+
+
+def brand_palette(colors: Sequence[str]) -> Palette:
+    """Only these colours, the main one first, and black or white if none is dark or light enough for text."""
+    tones = {color: float(luminance(rgb(color))) for color in colors}
+    darkest, lightest = min(tones, key=tones.__getitem__), max(tones, key=tones.__getitem__)
+    dark, light = darkest if tones[darkest] < 0.08 else BLACK, lightest if tones[lightest] > 0.7 else WHITE
+    accents = tuple(color for color in colors if color not in (dark, light))
+    return Palette(dark, light, tint=light, deep=colors[0], accents=accents)
 
 
 def sample(image: Image.Image, side: int) -> UInt8[np.ndarray, "pixels 3"]:
