@@ -73,7 +73,7 @@ def _shares(design: Design, mask: Image.Image) -> tuple[float, float] | None:
 
 def _sheet(designs: list[Design]) -> Image.Image:
     width, height = designs[0].photo.size
-    columns = max(3, round(7.5 * (height / width) ** 0.7))
+    columns = max(3, round(9 * (height / width) ** 0.6))
     across = _SHEET_WIDTH // columns
     down = across * height // width
     sheet = Image.new("RGB", (_SHEET_WIDTH, -(-len(designs) // columns) * (down + 8)), "#7a7a7a")

@@ -1,14 +1,17 @@
-"""Sets a sample again as one block that fills its room, in the sample's own order and alignment.
+"""Sets a sample again as one block that fills its room, with the sample's alignment and logo's side.
 
 The model has seen whole photos only. In a cleared room, and above all on a banner, its boxes come out small.
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from ralf_jax.layout.element import UNDERLAY, Align, Box, Element
+import numpy as np
+
+from ralf_jax.layout.element import Align, Box, Element
 from ralf_jax.poster.check import violations
 from ralf_jax.poster.problem import Problem
 from ralf_jax.poster.search import Candidate, is_legible
@@ -20,6 +23,7 @@ from ralf_jax.render.marks import ALONG
 _LARGEST = 0.135  # the headline's size, over the root of the canvas's area
 _BODY, _LOGO, _GAP, _GUTTER = 0.45, 0.95, 0.3, 0.6  # in sizes of the headline
 _PADDING = 0.9, 0.5  # of a button, in sizes of its text
+_LONG_LABEL = 10  # ems from which the text of a button may wrap
 _SMALL_PRINT = 12  # pixels that later texts keep while the headline allows
 
 Columns = tuple[tuple[int, ...], ...]  # indices of parts, from left to right and top to bottom
@@ -46,8 +50,10 @@ def blocks(problem: Problem, samples: Sequence[Candidate]) -> list[Candidate]:
     found, seen = [], set()
     for sample in sorted(samples, key=lambda sample: -sample.likelihood):
         elements = sample.elements[: len(spec.parts)]
-        order = sorted(free, key=lambda at: elements[at].box.top)
-        align = alignment(elements[next(iter(problem.texts))], elements, (spec.width, spec.height))
+        headline = elements[next(iter(problem.texts))]
+        above = [at for at in free if at not in problem.texts and elements[at].box.top <= headline.box.top]
+        order = sorted(free, key=lambda at: (at not in above, at not in problem.texts))
+        align = alignment(headline, elements, (spec.width, spec.height))
         for columns in _arrangements(problem, order):
             plan = columns, align if len(columns) == 1 else "left"
             if plan not in seen:
@@ -68,17 +74,19 @@ def _arrangements(problem: Problem, order: Sequence[int]) -> Iterator[Columns]:
     words = tuple(at for at in problem.texts if at in order)
     buttons = tuple(at for at in words[1:] if any(part.covers == at for part in parts))
     plain = tuple(at for at in words if at not in buttons)
-    for columns in ((logos, plain, buttons), (words, logos), (logos, *zip(plain), buttons)):
+    banner = (logos, plain, buttons), (logos, *zip(plain), buttons)
+    for columns in banner if room.width > 4.2 * room.height else ((words, logos), (plain, logos + buttons)):
         yield tuple(column for column in columns if column)
 
 
 def _largest(problem: Problem, elements: list[Element], columns: Columns, align: Align) -> list[Element]:
-    size = max(_LARGEST * math.sqrt(problem.spec.width * problem.spec.height), problem.legible)
-    while size >= problem.legible:
-        if boxes := _set(problem, columns, align, size):
-            return [replace(e, box=boxes.get(at, e.box)) for at, e in enumerate(elements)]
-        size *= 0.96
-    return []
+    most = max(_LARGEST * math.sqrt(problem.spec.width * problem.spec.height), problem.legible)
+    sizes = np.geomspace(most, problem.legible, 64).tolist()
+    first = bisect_left(sizes, True, key=lambda size: bool(_set(problem, columns, align, size)))
+    if first == len(sizes):
+        return []
+    boxes = _set(problem, columns, align, sizes[first])
+    return [replace(e, box=boxes.get(at, e.box)) for at, e in enumerate(elements)]
 
 
 def _set(problem: Problem, columns: Columns, align: Align, size: float) -> dict[int, Box]:
@@ -103,13 +111,12 @@ def _set(problem: Problem, columns: Columns, align: Align, size: float) -> dict[
         if height > room.height:
             return {}
         top = room.top + (room.height - height) // 2
-        if (
-            columns[0] is main and len(columns) == 2 and column[0] not in problem.texts
-        ):  # a logo in the corner
+        is_last = column is not main and column is columns[-1]
+        if is_last and column[0] not in problem.texts:  # a logo in the corner
             top = min(top, boxes[main[0]].top)
         for at, gap in zip(column, [*gaps, 0], strict=True):
             across, down, x, y = shapes[at]
-            start = left + math.floor(ALONG[align] * (width - across))
+            start = left + math.floor(ALONG["right" if is_last else align] * (width - across))
             boxes[at] = Box(start + x, top + y, across - 2 * x, down - 2 * y)
             boxes |= {i: Box(start, top, across, down) for i, part in enumerate(parts) if part.covers == at}
             top += down + gap
@@ -122,7 +129,7 @@ def _shape(problem: Problem, at: int, headline: float, widest: float) -> tuple[f
     part, size = problem.spec.parts[at], headline
     if at != next(iter(problem.texts)):
         size = max(_BODY * headline, min(_SMALL_PRINT, SUBORDINATE * headline), problem.legible)
-    backed = any(other.covers == at and other.label == UNDERLAY for other in problem.spec.parts)
+    backed = any(other.covers == at for other in problem.spec.parts)
     x, y = (round(backed * pad * min(size, 0.6 * headline)) for pad in _PADDING)
     if part.size:
         width, height = part.size
@@ -131,8 +138,7 @@ def _shape(problem: Problem, at: int, headline: float, widest: float) -> tuple[f
         width = max(1, math.floor(height * part.aspect))
     else:
         wraps = [(math.ceil(w * size), math.ceil(h * size)) for w, h in problem.texts[at].shapes]
-        width, height = next(
-            (wrap for wrap in wraps[: 1 if backed and len(wraps) < 4 else None] if wrap[0] + 2 * x <= widest),
-            wraps[0],
-        )
+        if backed and problem.texts[at].length < _LONG_LABEL:
+            wraps = wraps[:1]
+        width, height = next((wrap for wrap in wraps if wrap[0] + 2 * x <= widest), wraps[0])
     return width + 2 * x, height + 2 * y, x, y

@@ -58,7 +58,8 @@ class Campaign:
             note = self._note(self._earlier[0])
             if note and note.sheet != sheet.name:
                 raise InputError(
-                    f"{out}: holds the posters of {note.sheet}, which this run would remove; use another folder"
+                    f"{out}: holds the posters of {note.sheet}, which this run would remove; "
+                    "use another folder"
                 )
         Overview(out, self._inputs, jax.process_index()).check()
 
@@ -69,7 +70,7 @@ class Campaign:
         """First the rows that need no work, because they are faulty or up to date, and then the rest."""
         outcomes, hashes = self._check(designer)
         if all(outcome.status == "failed" for outcome in outcomes.values()):
-            # Likely one mistake, such as a drive that is not there, which must not cost the last run's work.
+            # Likely one mistake, such as a missing drive, which must not cost the last run's work.
             faults = {outcome.message for outcome in outcomes.values()}
             if len(faults) == 1 < len(outcomes):
                 raise InputError(f"{self._sheet}: every row: {faults.pop()}")
@@ -109,8 +110,8 @@ class Campaign:
                 continue
             if (first := seen.setdefault(name_key(row.name), row)) is not row:
                 raise InputError(
-                    f"{self._sheet}: row {row.number}: name: the results of {row.name!r} would overwrite those "
-                    f"of row {first.number}; give each its own name in a 'name' column"
+                    f"{self._sheet}: row {row.number}: name: the results of {row.name!r} would overwrite "
+                    f"those of row {first.number}; give each its own name in a 'name' column"
                 )
         return {row.name for row in seen.values()}
 
@@ -125,7 +126,12 @@ class Campaign:
                 row.check()
                 brief = self._template.fill(row.cells)
                 self._inputs.update(brief.assets)
-                own = [brief.model_dump(mode="json"), photo.name, *map(digest, [photo, *brief.assets])]
+                own = [
+                    brief.model_dump(mode="json"),
+                    row.name,
+                    photo.name,
+                    *map(digest, [photo, *brief.assets]),
+                ]
                 hashes[row.number] = hashlib.sha256(json.dumps([*shared, *own]).encode()).hexdigest()
                 if done := self._done(row.name, _stamp(hashes[row.number], folder, row.name)):
                     outcome = replace(done, photo=str(photo), row=row.number, status="unchanged")

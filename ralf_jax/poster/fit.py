@@ -20,8 +20,9 @@ SHARP = 2.0  # the enlargement past which a photo looks soft
 
 _GRID = 128
 _MODE_COSTS = {"crop": 0.0, "extend": 0.05, "panel": 0.38}
-_INSET_COST = 0.6  # of a panel that goes all round the photo
+_INSET_COST = 0.55  # of a panel that goes all round the photo
 _FILL = 0.86  # of its stage, the most that a subject takes on either axis
+_AIR = 0.03  # of the photo: what a crop leaves around the subject
 _PLAIN = 0.075  # the sharpest step along an edge that can be continued, as a share of white
 _CUT = 0.14  # a cut-out that takes this much of an edge was cut off by it
 
@@ -97,9 +98,6 @@ class _Scene:
     def __init__(self, photo: Image.Image, subject: Image.Image, cut_out: bool) -> None:
         self.size, self.cut_out = photo.size, cut_out
         self.pixels = np.asarray(photo.resize((_GRID, _GRID), Image.Resampling.BOX))
-        self.subject = _solid(subject)
-        self.mass, self.clutter = _Mass(self.subject), _Mass(clutter_map(self.pixels, _GRID))
-        self.spans = [_span(self.subject.sum(at), 0.0005 if cut_out else 0.004) for at in (0, 1)]
         # An edge is closed if nothing can be made up beyond it.
         if cut_out:
             mask = np.asarray(subject) > 127
@@ -109,6 +107,13 @@ class _Scene:
         else:
             left, right, top, bottom = (_is_busy(np.rot90(self.pixels, turns)) for turns in (3, 1, 0, 2))
         self.closed: _Edges = (left, right), (top, bottom)
+        self.subject, clutter = _solid(subject), clutter_map(self.pixels, _GRID)
+        if not cut_out and left + right + top + bottom < 2:
+            # On a plain ground, whatever has an outline is subject: predictions miss handles and straps.
+            self.subject = np.maximum(self.subject, clutter > 0.8)
+        self.mass, self.clutter = _Mass(self.subject), _Mass(clutter)
+        self.core = _Mass(self.subject >= 0.9 * self.subject.max())
+        self.spans = [_span(self.subject.sum(at), 0.0005 if cut_out else 0.002) for at in (0, 1)]
 
 
 def _solid(subject: Image.Image) -> Float[np.ndarray, "grid grid"]:
@@ -192,7 +197,7 @@ def _boxes(scene: _Scene, stage: Box, frame: Box, closed: _Edges) -> Iterator[Bo
 
 def _cost(scene: _Scene, size: Size, option: Placement) -> float:
     photo, room, shown = option.photo, option.room, option.shown
-    (x0, x1), (y0, y1) = scene.spans
+    (x0, x1), (y0, y1) = ((max(0, start - _AIR), min(1, end + _AIR)) for start, end in scene.spans)
     bounds = Box(
         photo.left + x0 * photo.width,
         photo.top + y0 * photo.height,
@@ -202,16 +207,18 @@ def _cost(scene: _Scene, size: Size, option: Placement) -> float:
     cost = _MODE_COSTS[option.mode] - 0.6 * math.log(photo.width)
     cost += 0.7 * max(0, math.log(photo.width / scene.size[0] / SHARP))
     # The bounds count beside the mass, which would give up a head or a handle too readily.
-    cost += 11 * scene.mass.outside(photo, shown) + (6 if scene.cut_out else 1.5) * (
+    cost += 11 * scene.mass.outside(photo, shown) + (6 if scene.cut_out else 2.5) * (
         1 - _area(common(bounds, shown)) / _area(bounds)
     )
+    # Nor should a crop shave a subject that it could have kept.
+    cost += 0.25 * (scene.core.outside(photo, shown) > 0.004)
     cost += 1.2 * scene.mass.outside(photo, size.safe_box)
     cost += 0.03 * (room.left + room.top > size.safe[0] + size.safe[3])  # words are read first
     if option.mode == "panel":
         reaches = (
             (shown.left == 0) + (shown.top == 0) + (shown.right == size.width) + (shown.bottom == size.height)
         )
-        return cost + _INSET_COST * (reaches < 3)
+        return cost + (reaches < 3) * (_INSET_COST - 0.4 * math.log(_area(shown) / _area(option.window)))
     if not scene.cut_out:  # real pixels are better than made-up ones
         cost += 0.2 * (1 - _area(shown) / _area(option.window))
     cost += 6 * (1 - scene.mass.outside(photo, room)) + 1.5 * _area(common(bounds, room)) / _area(room)

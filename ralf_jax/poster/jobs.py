@@ -96,7 +96,8 @@ def run_jobs(
 
 def _make(designer: Designer, job: Job, settings: Settings, folder: OutputFolder) -> Outcome:
     folder.check(job.name, settings.file_names(job.name))
-    whole, files, proofs = designer.look(job.photo), {}, []
+    whole, proofs = designer.look(job.photo), []
+    files: dict[str, bytes] = {}
     for stem, size in settings.stems(job.name).items():
         view = designer.fit(whole, size, job.brief)
         designs = designer.lay_out(view, job.brief, settings.n, settings.seed, settings.candidates)

@@ -27,12 +27,13 @@ section { margin-top: 16px; padding: 16px; background: #fff; border-radius: 8px 
 section > div { display: flex; flex-wrap: wrap; gap: 20px; align-items: start }
 figure { margin: 0; max-width: 100% } figcaption { width: 0; min-width: max(100%, 170px); font-size: 13px }
 img { display: block; max-width: 100%; height: auto; margin-bottom: 6px; outline: 1px solid #0002 }
-ul, section p { margin: 4px 0 0; padding: 0; list-style: none } li { color: #8a4b00 } section p { color: #b3261e }
+ul, section p { margin: 4px 0 0; padding: 0; list-style: none }
+li { color: #8a4b00 } section p { color: #b3261e }
 a { color: #1d55b8 }
 </style>
 <h1>Posters</h1>
 """
-_TALLEST, _WIDEST = 320, 728  # pixels of a picture on the page
+_TALLEST, _WIDEST = 280, 500  # pixels of a picture on the page
 
 
 @dataclass(frozen=True)

@@ -115,7 +115,8 @@ class Judge:
         gaps = np.maximum(edges[:, None, :2] - edges[:, 2:], edges[:, :2] - edges[:, None, 2:]).max(-1)
         gaps = gaps[np.triu_indices(len(edges), 1)] / self._unit
         margins = np.minimum(edges[:, :2], self._extent[:2] - edges[:, 2:]).min(-1) / self._unit
-        return float((1 - gaps / 0.012).clip(0, 1).sum() + (1 - margins / 0.035).clip(0, 1).sum())
+        close = 0.024 if self._in_room else 0.012  # a room's type is larger
+        return float((1 - gaps / close).clip(0, 1).sum() + (1 - margins / 0.035).clip(0, 1).sum())
 
     def _typesetting(self, elements: Sequence[Element], bare: Sequence[Element]) -> dict[str, float]:
         sizes, backings = type_sizes(elements, self._image.size), 0

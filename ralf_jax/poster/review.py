@@ -31,8 +31,10 @@ def doubts(view: View, design: Design) -> list[str]:
             if last.size < max(least, _SMALL_TEXT):
                 found.append(f"{name!r} is small, at {last.size:.0f} px")
             least = 0
-        if layer.element.label != UNDERLAY and (content.text or content.image) and len(layer.marks) > 1:
-            found.append(f"{name!r} needed a backing")
+        if layer.element.label != UNDERLAY and len(layer.marks) > 1:
+            found.append(
+                f"{name!r} {'needed a backing' if content.text or content.image else 'is an empty box'}"
+            )
     return found
 
 

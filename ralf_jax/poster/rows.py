@@ -33,7 +33,7 @@ class Row(NamedTuple):
     def check(self) -> None:
         if self.overflows:
             raise InputError(
-                "has more cells than the header; put quotes around a value that holds the separator"
+                "has more cells than the header; name every column, and quote values that hold the separator"
             )
         if not self.cells[PHOTO].strip():
             raise InputError("photo: is blank")
@@ -64,12 +64,12 @@ def read_rows(path: Path) -> list[Row]:
     for column, count in Counter(filter(None, columns)).items():
         if count > 1:
             raise InputError(f"{path}: row {start}: the column {column!r} is there twice")
-    rows = []
+    rows, width = [], max(at for at, column in enumerate(columns, 1) if column)
     for number, cells in islice(_records(path, text, delimiter), start, None):
         if "".join(cells).strip() and list(map(column_key, cells)) != columns:
             padded = cells + [""] * len(columns)  # Excel leaves out the empty cells that end some rows
             by_column = {column: cell for column, cell in zip(columns, padded, strict=False) if column}
-            rows.append(Row(number, by_column, bool("".join(cells[len(columns) :]).strip())))
+            rows.append(Row(number, by_column, bool("".join(cells[width:]).strip())))
         if len(rows) > MAX_ROWS:
             raise InputError(f"{path}: more than {MAX_ROWS:,} rows, the limit for one run")
     if not rows:

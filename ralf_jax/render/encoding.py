@@ -5,6 +5,8 @@ from bisect import bisect_left
 from functools import cache
 from typing import Literal
 
+import cv2
+import numpy as np
 from PIL import Image
 
 from ralf_jax.errors import InputError
@@ -14,7 +16,9 @@ _FULL_COLOR = 80  # under this quality, a JPEG gains more by halving its colour'
 
 
 def encode_png(image: Image.Image) -> bytes:
-    return _encode(image, "PNG", compress_level=3)
+    """RGB or grey. OpenCV takes half of Pillow's time, for a tenth more bytes."""
+    pixels = cv2.cvtColor(np.asarray(image), cv2.COLOR_RGB2BGR) if image.mode == "RGB" else np.asarray(image)
+    return cv2.imencode(".png", pixels)[1].tobytes()
 
 
 def encode_lossy(image: Image.Image, kind: Literal["JPEG", "WEBP"], max_kb: int | None = None) -> bytes:

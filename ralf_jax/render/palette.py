@@ -26,10 +26,11 @@ def palette_of(photo: Image.Image) -> Palette:
     lightness, chroma, hue = lab[:, 0], np.hypot(lab[:, 1], lab[:, 2]), np.arctan2(lab[:, 2], lab[:, 1])
     # A small vivid product outweighs a large dull wall.
     weight = np.maximum(chroma - 0.015, 0) ** 2
-    found = []
+    # The cosine of each pixel's angle to each of the hues.
+    closeness = np.stack([np.cos(_HUES), np.sin(_HUES)], -1) @ np.stack([np.cos(hue), np.sin(hue)])
+    found, is_close = [], (closeness > np.cos(0.3)).astype(float)
     for _ in range(2):
-        closeness = np.cos(hue - _HUES[:, None])
-        mass = (closeness > np.cos(0.3)) @ weight
+        mass = is_close @ weight
         if mass.max() < 2e-6 * len(lab):
             break
         near = closeness[mass.argmax()]

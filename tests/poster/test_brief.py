@@ -8,7 +8,8 @@ from jsonschema import Draft202012Validator
 
 from ralf_jax.errors import InputError
 from ralf_jax.layout.element import Box, Content, Element
-from ralf_jax.poster.brief import MAX_BYTES, Brief, BriefElement, brief_schema, load_brief, to_fields
+from ralf_jax.poster.brief import Brief, BriefElement, brief_schema, load_brief, to_fields
+from ralf_jax.poster.documents import MAX_BYTES
 from ralf_jax.poster.resolve import resolve
 
 SCHEMA = json.loads(files("ralf_jax.poster").joinpath("brief.schema.json").read_bytes())
@@ -31,6 +32,8 @@ GOOD = [
     text(near=[0, 0, 9, 9], size=[8, 8], box=None, underlay=False),
     related("headline", " Left of ", "logo1"),
     related("logo1", "IN", "Top"),
+    {"fit": "Panel", "palette": ["navy", "#fc0"], "sizes": {"story": {"fit": {"side": "top"}}}},
+    {"fit": {"canvas": [300, 250], "mode": "extend", "photo": [-5, 0, 200, 100], "room": [0, 0, 9, 9]}},
 ]
 # Faults of form, which the schema sees too.
 MALFORMED = [
@@ -50,6 +53,10 @@ MALFORMED = [
     (text(text="a", image=__file__), "elements[1].image: cannot go with 'text'"),
     ({"elements": [{"label": "logo", "text": "a"}]}, "elements[0].text: does not apply"),
     ({"elements": [{"label": "underlay", "underlay": True}]}, "elements[0].underlay: does not apply"),
+    ({"fit": "corp"}, "fit.mode: unknown fit 'corp'; did you mean 'crop'?"),
+    ({"fit": {"sdie": "top"}}, "fit.sdie: unknown field 'sdie'; did you mean 'side'?"),
+    ({"palette": "navy"}, "palette: expected a list"),
+    ({"sizes": ["story"]}, "sizes: expected an object"),
     ({"margin": -1}, "margin: must not be negative"),
     ({"margin": "-1%"}, "margin: must not be negative"),
     ({"margin": [1, 2]}, "margin: expected one length or [top, right, bottom, left]"),
@@ -62,6 +69,12 @@ MALFORMED = [
 ]
 # Faults that take more than a schema to see.
 SENSELESS = [
+    ({"sizes": {"sotry": {}}}, "sizes.sotry: unknown size 'sotry'; did you mean 'story'?"),
+    ({"sizes": {"story": {}, "1080x1920": {}}}, "sizes.1080x1920: an earlier entry has the same"),
+    ({"sizes": {"story": {"magrin": 1}}}, "sizes.story: magrin: unknown field 'magrin'"),
+    (text() | {"sizes": {"story": {"elements": {"txt1": {}}}}}, "sizes.story: elements: unknown id 'txt1'"),
+    ({"fit": {"room": [0, 0, 9, 9]}}, 'fit.room: needs "photo"'),
+    ({"brand": "missing.json"}, "brand: no such file"),
     (related("hedline", "in", "top"), "relations[0]: unknown id 'hedline'; did you mean 'headline'?"),
     (related("logo1", "above", "logo1"), "relations[0]: relates 'logo1' to itself"),
     ({"elements": [{"id": "a", "label": "text"}] * 2}, "elements[1].id: 'a' is also the id of elements[0]"),

@@ -1,0 +1,179 @@
+import csv
+import json
+import shutil
+from xml.etree import ElementTree
+
+import pytest
+from PIL import Image, ImageDraw
+
+from ralf_jax.cli.main import main
+from ralf_jax.poster.designer import Designer
+
+BRIEF = [{"label": "text", "text": "{headline}"}, {"label": "text", "text": "{price}", "underlay": True}]
+
+
+class Shop:
+    def __init__(self, folder):
+        self.folder, self.out = folder, folder / "out"
+        (folder / "brief.json").write_text(json.dumps(BRIEF))
+        self.paint("firebrick")
+
+    def paint(self, color):
+        photo = Image.new("RGBA", (200, 200))
+        ImageDraw.Draw(photo).ellipse((30, 30, 170, 170), color)
+        photo.save(self.folder / "a.png")
+
+    def run(self, *rows, sheet="rows.csv", sizes="300x250", more=("--format", "json")):
+        (self.folder / sheet).write_text(
+            "\n".join(["name;photo;headline;price", *rows]), encoding="utf-8-sig"
+        )
+        words = ["--rows", self.folder / sheet, "--brief", self.folder / "brief.json", "--out", self.out]
+        words += ["--candidates", 2]
+        return main(["generate", *map(str, words), "-n", "1", *["--size", sizes] * bool(sizes), *more])
+
+    def report(self):
+        with open(self.out / "report.csv", encoding="utf-8-sig", newline="") as file:
+            return list(csv.DictReader(file))
+
+    def outcomes(self):
+        return [row["outcome"] for row in self.report()]
+
+    def posters(self):
+        return sorted({path.name for path in self.out.glob("[!.]*")} - {"index.html", "report.csv"})
+
+    def texts(self, name):
+        (layout,) = json.loads((self.out / name).read_text())["layouts"]
+        return [element["text"] for element in layout["elements"] if "text" in element]
+
+
+@pytest.fixture
+def shop(starter, monkeypatch, tmp_path):
+    monkeypatch.setattr(Designer, "load", lambda *_: starter)
+    return Shop(tmp_path)
+
+
+def test_each_row_is_made_in_each_size_and_format(shop):
+    more = "--format", "json,jpeg,webp,psd", "--max-kb", "6"
+    assert shop.run("mug;a.png;007;29,90 €", ";a.png;Plain;", sizes="300x250,leaderboard", more=more) == 0
+    ends = ".json", "-1.jpg", "-1.webp", "-1.psd"
+    assert set(shop.posters()) == {
+        f"{n}-{s}{e}" for n in ("mug", "a") for s in ("300x250", "728x90") for e in ends
+    }
+    assert (shop.texts("mug-728x90.json"), shop.texts("a-300x250.json")) == (["007", "29,90 €"], ["Plain"])
+    assert Image.open(shop.out / "mug-728x90-1.webp").size == (728, 90)
+    assert (shop.out / "mug-300x250-1.jpg").stat().st_size <= 6000
+
+
+def test_faulty_rows_are_named_first_and_stop_nothing(shop, capsys, monkeypatch):
+    (shop.folder / "bad.png").write_text("not a photo")
+    errors, look = [], Designer.look
+    monkeypatch.setattr(Designer, "look", lambda *args: errors.append(capsys.readouterr().err) or look(*args))
+    rows = "ok;a.png;Hi;", "../up;a.png;Hi;", "b;gone.png;Hi;", "c;bad.png;Hi;", "d;a.png;夏;", "e;a.png;;"
+    assert shop.run(*rows) == 2
+    causes = "row 3: name", "gone.png: no such", "bad.png: is not a readable", "no glyph", "all are left out"
+    assert all(cause in line for cause, line in zip(causes, errors[0].splitlines(), strict=True))
+    assert shop.outcomes() == ["made"] + ["failed"] * 5
+    assert shop.posters() == ["ok-300x250.json"]
+    assert not list(shop.folder.rglob("up*"))
+
+
+def test_a_rerun_does_only_what_changed_and_leaves_nothing_stale(shop):
+    assert shop.run("a;a.png;A;1", "b;a.png;B;1", "c;b.png;C;1", "d;a.png;D;1", "e;a.png;E;1") == 2
+    shutil.copy(shop.folder / "a.png", shop.folder / "b.png")
+    before = (shop.out / "a-300x250.json").stat().st_mtime_ns
+    assert shop.run("b;a.png;B;2", "a;a.png;A;1", "c;b.png;C;1", "e;a.png;夏;1") == 2
+    assert shop.outcomes() == ["made", "unchanged", "made", "failed"]
+    assert shop.posters() == [f"{name}-300x250.json" for name in "abc"]
+    assert shop.texts("b-300x250.json") == ["B", "2"]
+    assert (shop.out / "a-300x250.json").stat().st_mtime_ns == before
+
+    shop.paint("navy")
+    assert shop.run("a;a.png;A;1", "c;b.png;C;1") == 0
+    assert shop.outcomes() == ["made", "unchanged"]
+    (shop.out / "c-300x250.json").unlink()
+    assert shop.run("a;a.png;A;1", "c;b.png;C;1") == 0
+    assert shop.outcomes() == ["unchanged", "made"]
+
+
+def test_a_changed_brand_is_a_change(shop):
+    (shop.folder / "brief.json").write_text(json.dumps({"brand": "brand.json", "elements": BRIEF}))
+    for color in ("#000080", "#800000"):
+        (shop.folder / "brand.json").write_text(json.dumps({"palette": [color]}))
+        assert shop.run("a;a.png;A;1") == 0
+        assert color in (shop.out / "a-300x250.json").read_text()
+
+
+def test_a_name_may_take_over_the_files_of_a_size(shop):
+    rows = "a;a.png;First;", "a-300x250;a.png;Second;"
+    assert shop.run(*rows, sizes="") == shop.run(*rows) == 0
+    assert shop.posters() == ["a-300x250-300x250.json", "a-300x250.json"]
+    assert shop.texts("a-300x250.json") == ["First"]
+
+
+def test_photos_too_may_trade_files_and_drop_a_size(shop):
+    photos = [
+        str(shop.folder / "a.png"),
+        str(shutil.copy(shop.folder / "a.png", shop.folder / "a-99x99.png")),
+    ]
+    words = ["generate", *photos, "--out", str(shop.out), "--format", "json"]
+    assert main(words) == main([*words, "--size", "99x99"]) == 0
+    assert shop.posters() == ["a-99x99-99x99.json", "a-99x99.json"]
+    assert shop.outcomes() == ["made", "made"]
+    assert main(words) == 0
+    assert sorted(path.name for path in shop.out.glob("[!.]*")) == ["a-99x99.json", "a.json"]
+
+
+def test_an_interrupted_run_goes_on_where_it_stopped(shop, monkeypatch):
+    rows, lay_out = ("a;a.png;A;", "b;a.png;Stop;"), Designer.lay_out
+
+    def stopping(designer, view, brief, *counts):
+        if brief.elements[0].text == "Stop":
+            raise KeyboardInterrupt
+        return lay_out(designer, view, brief, *counts)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Designer, "lay_out", stopping)
+        assert shop.run(*rows) == 130
+    assert shop.outcomes() == ["made", "pending"]
+    assert shop.run(*rows) == 0
+    assert shop.outcomes() == ["unchanged", "made"]
+
+
+def test_the_users_work_is_kept(shop, capsys):
+    assert shop.run("a;a.png;A;", "b;a.png;B;") == 0
+    assert shop.run("x;a.png;X;", sheet="other.csv") == shop.run("a;gone.png;A;") == 2
+    assert "holds the posters of rows.csv" in capsys.readouterr().err
+    assert len(shop.posters()) == 2
+    for name in shop.posters():
+        (shop.out / name).write_text("retouched")
+    assert shop.run("a;a.png;New;") == 2
+    assert [(shop.out / name).read_text() for name in shop.posters()] == ["retouched"] * 2
+    (shop.out / "index.html").write_text("mine")
+    assert shop.run("c;a.png;C;") == 2
+    assert (shop.out / "index.html").read_text() == "mine"
+
+
+def test_cells_stay_text_and_the_page_puts_trouble_first(shop):
+    Image.open(shop.folder / "a.png").resize((40, 40)).save(shop.folder / "tiny.png")
+    rows = "=1+1 #&;a.png;<b>&</b>;", "soft;tiny.png;Hi;", "<script>;a.png;Hi;"
+    assert shop.run(*rows, more=("--format", "svg")) == 2
+    assert shop.report()[0]["name"] == "'=1+1 #&"
+    assert "<b>&</b>" in "".join(ElementTree.parse(shop.out / "=1+1 #&-300x250-1.svg").getroot().itertext())
+    page = (shop.out / "index.html").read_text()
+    assert "<script>" not in page and 'src="%3D1%2B1%20%23%26-300x250-1.svg"' in page
+    assert page.index("&lt;script&gt;") < page.index("the photo is") < page.index("=1+1 #&amp;")
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "cause"),
+    [
+        (["Mug;a.png;A;", "mug;a.png;B;"], {}, "row 3: name: the results of 'mug' would overwrite"),
+        (["a;a.png;A;"], {"sizes": "story,reel"}, "1080x1920 is asked for twice"),
+        (["a;a.png;A;"], {"more": ["--max-kb", "150"]}, "limits jpg and webp"),
+        (["a;a.png;A;"], {"more": ["--format", "png", "a.png"]}, "either photos or --rows"),
+    ],
+)
+def test_a_fault_of_the_whole_run_gets_one_line_and_no_output(shop, capsys, rows, options, cause):
+    assert shop.run(*rows, **options) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert cause in line and not shop.out.exists()
