@@ -20,7 +20,10 @@ from ralf_jax.render.alignment import alignment
 from ralf_jax.render.compose import SUBORDINATE
 from ralf_jax.render.marks import ALONG
 
-_LARGEST = 0.135  # the headline's size, over the root of the canvas's area
+_LARGEST, _LEAST_BODY = (
+    0.135,
+    0.036,
+)  # the headline's size and the others', over the root of the canvas's area
 _BODY, _LOGO, _GAP, _GUTTER = 0.45, 0.95, 0.3, 0.6  # in sizes of the headline
 _PADDING = 0.9, 0.5  # of a button, in sizes of its text
 _LONG_LABEL = 10  # ems from which the text of a button may wrap
@@ -74,8 +77,12 @@ def _arrangements(problem: Problem, order: Sequence[int]) -> Iterator[Columns]:
     words = tuple(at for at in problem.texts if at in order)
     buttons = tuple(at for at in words[1:] if any(part.covers == at for part in parts))
     plain = tuple(at for at in words if at not in buttons)
-    banner = (logos, plain, buttons), (logos, *zip(plain), buttons)
-    for columns in banner if room.width > 4.2 * room.height else ((words, logos), (plain, logos + buttons)):
+    plans: list[Columns] = [(words, logos)]
+    if room.width > 4.2 * room.height:
+        plans = [(logos, plain, buttons), (logos, *zip(plain), buttons)]
+    elif room.width > 3.3 * room.height:
+        plans.append((plain, logos + buttons))
+    for columns in plans:
         yield tuple(column for column in columns if column)
 
 
@@ -127,14 +134,17 @@ def _set(problem: Problem, columns: Columns, align: Align, size: float) -> dict[
 def _shape(problem: Problem, at: int, headline: float, widest: float) -> tuple[float, float, int, int]:
     """A part's width and height with its underlay, and the underlay's padding on each axis."""
     part, size = problem.spec.parts[at], headline
+    # One long word makes a headline small, which is no reason for the rest to shrink in step.
+    body = max(_SMALL_PRINT, _LEAST_BODY * math.sqrt(problem.spec.width * problem.spec.height))
     if at != next(iter(problem.texts)):
-        size = max(_BODY * headline, min(_SMALL_PRINT, SUBORDINATE * headline), problem.legible)
+        size = max(_BODY * headline, min(body, SUBORDINATE * headline), problem.legible)
     backed = any(other.covers == at for other in problem.spec.parts)
     x, y = (round(backed * pad * min(size, 0.6 * headline)) for pad in _PADDING)
     if part.size:
         width, height = part.size
     elif part.aspect:
-        height = max(1, round(min(_LOGO * headline / part.aspect**0.35, widest / part.aspect)))
+        side = max(_LOGO * headline, 2 * min(body, headline))
+        height = max(1, round(min(side / part.aspect**0.35, widest / part.aspect)))
         width = max(1, math.floor(height * part.aspect))
     else:
         wraps = [(math.ceil(w * size), math.ceil(h * size)) for w, h in problem.texts[at].shapes]

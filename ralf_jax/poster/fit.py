@@ -22,7 +22,7 @@ _GRID = 128
 _MODE_COSTS = {"crop": 0.0, "extend": 0.05, "panel": 0.38}
 _INSET_COST = 0.55  # of a panel that goes all round the photo
 _FILL = 0.86  # of its stage, the most that a subject takes on either axis
-_AIR = 0.03  # of the photo: what a crop leaves around the subject
+_AIR = 0.05  # of the photo: what a crop leaves around the subject
 _PLAIN = 0.075  # the sharpest step along an edge that can be continued, as a share of white
 _CUT = 0.14  # a cut-out that takes this much of an edge was cut off by it
 

@@ -40,7 +40,8 @@ class Row(NamedTuple):
         if not self.name or _NOT_A_NAME.search(self.name) or len(self.name.encode()) > _MAX_NAME:
             raise InputError(
                 f"name: {self.name[:_MAX_NAME]!r} cannot be a file's name: it must have at most {_MAX_NAME} "
-                'bytes, none of / \\ : * ? " < > |, no dot first, and not be a device such as NUL'
+                'bytes, none of / \\ : * ? " < > |, no line break or control character, no dot first, '
+                "and not be a device such as NUL"
             )
 
 
