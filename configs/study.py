@@ -13,12 +13,12 @@ from ralf_jax.configs import small
 from ralf_jax.errors import InputError
 
 TEN_MINUTES = {
-    "ralf": 1500,
-    "autoreg": 1500,
-    "cgl_gan": 1500,
-    "ds_gan": 1500,
-    "icvt": 1500,
-    "layout_dm": 1500,
+    "ralf": 2600,
+    "autoreg": 2900,
+    "cgl_gan": 1800,
+    "ds_gan": 4500,
+    "icvt": 1650,
+    "layout_dm": 1900,
 }
 
 
@@ -30,6 +30,8 @@ def get_config(kind: str = "real", generator: str = "ralf") -> ConfigDict:
     config.data.tasks.update(dict.fromkeys(small.TASKS, 0.0), unconstrained=1.0)
     if config.data.buckets:
         config.data.buckets = (6,) if kind == "generated" else (4,)
+    if kind == "rivals":
+        config.data.batch = 32
     config.recipe.steps = steps[kind]
     config.pretraining.steps = 1000
     config.library_size = 0

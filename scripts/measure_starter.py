@@ -41,7 +41,7 @@ Figures = dict[str, object]
 
 
 def photos(designer: Designer, args: argparse.Namespace) -> Figures:
-    files, masks = _with_masks(args.data)
+    files, masks = with_masks(args.data)
     maps = np.stack([squash(mask, CANVAS_SIZE) / 255 for mask in masks])
     ranked = [designer.generate(file, n=1) for file in tqdm(files, "ranked")]
     unranked = [designer.generate(file, n=10, candidates=1) for file in tqdm(files, "unranked")]
@@ -55,7 +55,7 @@ def photos(designer: Designer, args: argparse.Namespace) -> Figures:
 
 def _on_masks(designer: Designer, results: list[list[Design]], maps: np.ndarray) -> Figures:
     labels = designer.model.labels
-    layouts = stack([_layout(designer, design) for designs in results for design in designs])
+    layouts = stack([layout_of(designer, design) for designs in results for design in designs])
     own = np.array([index for index, designs in enumerate(results) for _ in designs])[:, None] == range(
         len(maps)
     )
@@ -76,7 +76,7 @@ def _on_masks(designer: Designer, results: list[list[Design]], maps: np.ndarray)
 
 def saliency(designer: Designer, args: argparse.Namespace) -> Figures:
     scores = []
-    for file, mask in tqdm(list(zip(*_with_masks(args.data), strict=True))):
+    for file, mask in tqdm(list(zip(*with_masks(args.data), strict=True))):
         predicted = Image.fromarray(designer.model.perception(read_photo(file).image).saliency)
         found, truth = (
             np.asarray(predicted.resize(mask.size, Image.Resampling.BILINEAR)) > 127,
@@ -113,7 +113,7 @@ def refinement(designer: Designer, args: argparse.Namespace) -> Figures:
             ]
         except ralf_jax.InputError:
             continue
-        found = layout, layout._replace(boxes=noisy), *(_layout(designer, design) for design in results)
+        found = layout, layout._replace(boxes=noisy), *(layout_of(designer, design) for design in results)
         for layouts, each in zip(stages.values(), found, strict=True):
             layouts.append(each)
     errors = {name: alignment_error(stack(layouts)) for name, layouts in stages.items()}
@@ -153,12 +153,12 @@ def briefs(designer: Designer, args: argparse.Namespace) -> Figures:
     return dict(counts)
 
 
-def _with_masks(folder: Path) -> tuple[list[Path], list[Image.Image]]:
+def with_masks(folder: Path) -> tuple[list[Path], list[Image.Image]]:
     files = find_photos(folder / "images")
     return files, [read_map(file) for file in find_maps(folder / "masks", [file.name for file in files])]
 
 
-def _layout(designer: Designer, design: Design) -> Layout:
+def layout_of(designer: Designer, design: Design) -> Layout:
     edges = np.array([(e.box.left, e.box.top, e.box.right, e.box.bottom) for e in design.elements])
     labels = [designer.model.labels.index(element.label) for element in design.elements]
     return Layout.of(

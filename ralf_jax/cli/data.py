@@ -10,14 +10,18 @@ from ralf_jax.errors import InputError
 
 def register(commands: argparse._SubParsersAction) -> None:
     library = _build_parser(commands, "library", "make a library of layouts for a model to follow")
-    library.add_argument("source", type=Path, metavar="SOURCE", help="a COCO file")
+    library.add_argument(
+        "source", type=Path, metavar="SOURCE", help="a folder of posters or PSD files, or a COCO file"
+    )
     library.add_argument(
         "--model", type=Path, metavar="DIR", help="the model it is for (default: the starter)"
     )
     library.set_defaults(run=_library)
 
     data = _build_parser(commands, "data", "make a data set to train on")
-    data.add_argument("builder", metavar="BUILDER", help="synthetic, coco, canvases, pku or cgl")
+    data.add_argument(
+        "builder", metavar="BUILDER", help="posters, psd, crello, coco, canvases, synthetic, pku or cgl"
+    )
     paths: dict[str, Any] = {"type": Path, "nargs": "+", "action": "extend", "default": []}
     data.add_argument(
         "--from", dest="sources", metavar="PATH", help="the source; for pku and cgl, or its hub name", **paths
@@ -93,20 +97,21 @@ def _data(args: argparse.Namespace) -> None:
 
 
 def _library(args: argparse.Namespace) -> None:
-    from ralf_jax.data.builder import find_builder
     from ralf_jax.data.library_building import LIBRARY_SLOTS, build_library
     from ralf_jax.data.plan import Options
     from ralf_jax.folders import read_manifest
-    from ralf_jax.poster.designer import STARTER
+    from ralf_jax.generators.model import STARTER
     from ralf_jax.vision.perception import Perception
 
     model = args.model or STARTER
-    perception = Perception.of(read_manifest(model, "model"), model).predicted()
+    manifest = read_manifest(model, "model")
+    perception = Perception.of(manifest, model).predicted()
     options = Options(
         (args.source,), perception, LIBRARY_SLOTS, erase=not args.no_erase, eraser=args.eraser, decoys=0
     )
-    plan = find_builder("coco").plan(options)
-    _report(args.out, {"layouts": len(build_library(plan, options, args.out))}, plan.dropped)
+    built = build_library(options, manifest["labels"], args.out)
+    _report(args.out, {"layouts": built.layouts, "of them new": built.embedded}, built.dropped)
+    print(f"{args.out / 'sheet.png'} shows what was found")
 
 
 def _report(out: Path, made: Mapping[str, int], dropped: Mapping[str, int]) -> None:

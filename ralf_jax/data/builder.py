@@ -17,8 +17,9 @@ import tensorflow_datasets as tfds
 
 from ralf_jax.data.plan import Options, Plan, Progress, fingerprint, resumable
 from ralf_jax.data.records import Example
+from ralf_jax.data.review import Review
 from ralf_jax.errors import InputError
-from ralf_jax.folders import check_replaceable, write_folder
+from ralf_jax.folders import write_folder
 from ralf_jax.vision.perception import CANVAS_SIZE, MAP_GRID, PATCH_CHANNELS, PATCH_GRID
 
 RECORDS = "records"  # the TFDS folder inside a data set's
@@ -45,8 +46,7 @@ class PosterBuilder(tfds.core.ShardBasedBuilder, skip_registration=True):  # typ
     @classmethod
     def build(cls, options: Options, out: Path) -> dict[str, Any]:
         """Writes the data set folder `out`, and returns its manifest."""
-        check_replaceable(out, "dataset")
-        plan = cls.plan(options)
+        review, plan = Review(options, out, "dataset"), cls.plan(options)
         manifest = {
             "builder": cls.name,
             "fingerprint": fingerprint((cls.name, options), plan.files),
@@ -65,6 +65,8 @@ class PosterBuilder(tfds.core.ShardBasedBuilder, skip_registration=True):  # typ
                 )
             Path(builder.data_path).rename(draft / RECORDS)
             shutil.rmtree(draft / "tfds")
+            if plan.posters:
+                manifest |= review.write(plan, draft)
         return manifest
 
     def _info(self) -> tfds.core.DatasetInfo:

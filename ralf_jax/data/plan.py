@@ -15,6 +15,7 @@ from tqdm import tqdm
 
 from ralf_jax.data.records import Example, Record, to_example
 from ralf_jax.errors import InputError
+from ralf_jax.sources.poster import Poster
 from ralf_jax.vision.perception import Perception
 
 Job = Callable[[], Record]
@@ -48,6 +49,7 @@ class Plan:
     dropped: Counter[str] = field(default_factory=Counter)  # by cause
     perception: Perception | None = None  # where the source's maps make it differ from the options'
     notes: Mapping[str, object] = field(default_factory=dict)  # for the manifest
+    posters: Mapping[str, Sequence[Poster]] = field(default_factory=dict)  # of each job, if they are real
 
 
 class Progress:
@@ -73,7 +75,7 @@ class Progress:
 def resumable(plan: Plan, options: Options, out: Path) -> Iterator[Progress]:
     """Records from an earlier attempt at `out` are used if its files, options and code were the same."""
     home = out.resolve().with_name(f".{out.resolve().name}.unfinished")
-    folder = home / fingerprint(options, plan.files)
+    folder = home / fingerprint((options, plan.notes), plan.files)
     for stale in set(home.glob("*")) - {folder}:
         shutil.rmtree(stale)
     try:

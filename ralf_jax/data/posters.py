@@ -15,6 +15,7 @@ from ralf_jax.data.records import Record
 from ralf_jax.errors import InputError
 from ralf_jax.layout.boxes import area, from_edges
 from ralf_jax.layout.layouts import Layout
+from ralf_jax.sources.designs import DesignRef
 from ralf_jax.sources.pictures import find_maps, read_map, read_picture
 from ralf_jax.sources.poster import Poster
 from ralf_jax.sources.published import UNANNOTATED
@@ -42,7 +43,9 @@ def plan_posters(
     if not kept:
         causes = ", ".join(f"{count} {cause}" for cause, count in (+dropped).items())
         raise InputError(f"{files[0]}: has no usable poster ({causes})")
-    eraser = _eraser([poster for split, poster in kept if split != UNANNOTATED], options)
+    eraser = _eraser(
+        [poster for split, poster in kept if split != UNANNOTATED and not _is_layered(poster)], options
+    )
     posters = _with_maps([poster for _, poster in kept], options.saliency_maps)
     perception = _perception(posters, options)
     labels = labels or tuple(sorted({p.labels[index] for p in posters for index in _important(p)}))
@@ -50,17 +53,33 @@ def plan_posters(
     rng, decoys = np.random.default_rng(options.seed), DECOYS if options.decoys is None else options.decoys
     decoys = decoys if eraser in ERASERS else 0
     jobs: dict[str, list[Job]] = {split: [] for split in splits}
-    for split in splits:
-        members = [poster for poster, (owner, _) in zip(posters, kept, strict=True) if owner == split]
+    by_split = {s: [p for p, (owner, _) in zip(posters, kept, strict=True) if owner == s] for s in splits}
+    for split, members in by_split.items():
         for poster in members:
             if split == UNANNOTATED:
                 jobs[split].append(partial(_canvas, poster, perception))
                 continue
             others = (members[row].edges for row in rng.integers(len(members), size=decoys))
             boxes = np.vstack([poster.edges, *(rng.choice(edges) for edges in others)])
-            jobs[split].append(partial(_record, poster, labels, boxes, eraser, perception))
+            jobs[split].append(
+                partial(_record, poster, labels, boxes, "none" if _is_layered(poster) else eraser, perception)
+            )
     pictures = [each for p in posters for each in (p.image, p.erased, *p.maps) if isinstance(each, Path)]
-    return Plan(labels, jobs, [*files, *pictures], +dropped, perception, {"eraser": eraser, "decoys": decoys})
+    pictures += dict.fromkeys(poster.file for poster in posters if _is_layered(poster))
+    notes = {"eraser": eraser, "decoys": decoys}
+    return Plan(labels, jobs, [*files, *pictures], +dropped, perception, notes, by_split)
+
+
+def layout_of(poster: Poster, labels: Sequence[str], slots: int | None = None) -> Layout:
+    order = _important(poster)
+    return Layout.of(
+        [labels.index(poster.labels[i]) for i in order], from_edges(poster.edges[order]), slots=slots
+    )
+
+
+def _is_layered(poster: Poster) -> bool:
+    """Then its canvas is clean, and its layers have told which element matters most."""
+    return isinstance(poster.image, DesignRef)
 
 
 def usable(poster: Poster, slots: int, dropped: Counter[str]) -> bool:
@@ -75,9 +94,10 @@ def usable(poster: Poster, slots: int, dropped: Counter[str]) -> bool:
 
 
 def _important(poster: Poster) -> list[int]:
-    """The elements that are large enough to keep, largest first."""
+    """The elements that are large enough to keep, most important first: by default, largest first."""
     areas = area(poster.edges.clip(0, 1))
-    return [index for index in np.argsort(-areas, kind="stable") if areas[index] > MIN_AREA]
+    order = range(len(areas)) if _is_layered(poster) else np.argsort(-areas, kind="stable").tolist()
+    return [index for index in order if areas[index] > MIN_AREA]
 
 
 def _eraser(posters: Sequence[Poster], options: Options) -> str:
@@ -148,11 +168,8 @@ def _record(
             f"but its boxes are for {width}x{height}"
         )
     canvas, mask = (erase(image, boxes, eraser), None) if eraser in ERASERS else (image, photo.mask)
-    percept, order = perception(canvas, mask, _maps(poster, perception)), _important(poster)
-    layout = Layout.of(
-        [labels.index(poster.labels[index]) for index in order], from_edges(poster.edges[order])
-    )
-    return Record(poster.id, poster.id, image.size, percept, [layout])
+    percept = perception(canvas, mask, _maps(poster, perception))
+    return Record(poster.id, poster.id, image.size, percept, [layout_of(poster, labels)])
 
 
 def _maps(poster: Poster, perception: Perception) -> list[Image.Image]:

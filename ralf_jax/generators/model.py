@@ -31,6 +31,7 @@ from ralf_jax.models.inputs import Inputs
 from ralf_jax.models.layout_encoder import LayoutEncoder
 from ralf_jax.vision.perception import Perception
 
+STARTER = Path(__file__).parents[1] / "starter" / "model"
 LIBRARY = "library"  # the folder, inside a model's, of the library that it uses by default
 _WEIGHTS = "weights.safetensors"
 

@@ -15,6 +15,7 @@ from jaxtyping import Array, Float, Int
 from ralf_jax.layout.boxes import Tensor
 from ralf_jax.layout.conditions import Condition, mutual_relations
 from ralf_jax.layout.layouts import Layout
+from ralf_jax.layout.relations import KINDS
 from ralf_jax.layout.tokens import BINS
 
 VALUES: Any = ((np.arange(BINS) + 0.5) / BINS).astype(np.float32)
@@ -76,6 +77,12 @@ class Cues(nn.Module):
             mutual_relations(condition)[slot, : len(labels)],
         ]
         return jnp.concatenate(columns, -1)
+
+
+def label_gates(field: int, slots: int) -> tuple[int, int]:
+    """Of a field's gates: how many follow those of the labels, and how many each label has."""
+    each = (10, 10, 6, 9)[field]
+    return each * (slots + len(KINDS) + 1), each
 
 
 def _bump(offsets: PerBin, width: float) -> PerBin:

@@ -26,6 +26,7 @@ class Library:
     layouts: Layout
     labels: tuple[str, ...]
     perception: Perception
+    digests: Sequence[str] = ()  # of what each key was made from, so that a rebuild can keep it
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -41,12 +42,20 @@ class Library:
             layouts=Layout(**arrays["layouts"]),
             labels=tuple(manifest["labels"]),
             perception=Perception.of(manifest, folder),
+            digests=manifest.get("digests", ()),
         )
 
+    @property
+    def manifest(self) -> dict[str, object]:
+        entries = {"ids": self.ids, "groups": self.groups, "digests": self.digests}
+        return {"labels": self.labels, **asdict(self.perception), **entries}
+
+    def write_entries(self, folder: Path) -> None:
+        write_arrays(folder / _ARRAYS, {"keys": self.keys.astype("f2"), "layouts": self.layouts._asdict()})
+
     def save(self, folder: Path) -> None:
-        manifest = {"labels": self.labels, **asdict(self.perception), "ids": self.ids, "groups": self.groups}
-        with write_folder(folder, "library", manifest) as draft:
-            write_arrays(draft / _ARRAYS, {"keys": self.keys.astype("f2"), "layouts": self.layouts._asdict()})
+        with write_folder(folder, "library", self.manifest) as draft:
+            self.write_entries(draft)
 
     def search(
         self, keys: Float[np.ndarray, "q key"], k: int, without: Sequence[str] | None = None

@@ -65,13 +65,14 @@ class _Document(_Record):
     images: Annotated[list[_Image], Field(min_length=1)]
     annotations: list[_Annotation]
     categories: list[_Category]
+    info: object = None  # ours has a `folder`, where the images are
 
 
 def read_coco(path: str | Path) -> CocoFile:
     """Reads and checks the file and finds its images. Every fault is an `InputError`."""
     try:
         document = _parse(Path(path))
-        posters = _posters(document, _find_images(document.images, Path(path)))
+        posters = _posters(document, _find_images(document, Path(path)))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return CocoFile(tuple(sorted({label for poster in posters for label in poster.labels})), posters)
@@ -141,16 +142,18 @@ def _check_box(box: list[float], size: tuple[int, int] | None, field: str) -> No
         raise InputError(f"{field}.bbox: {box} lies wholly outside its image")
 
 
-def _find_images(images: list[_Image], path: Path) -> list[Path]:
+def _find_images(document: _Document, path: Path) -> list[Path]:
     home = Path(os.path.abspath(path)).parent
     folders = [home, home / "images"]
+    if isinstance(document.info, dict) and isinstance(document.info.get("folder"), str):
+        folders.append(home / document.info["folder"])
     if home.name.lower() == "annotations":
         # CVAT and COCO itself keep annotations/instances_SUBSET.json beside the images' folder.
         subset = path.stem.removeprefix("instances_")
         folders += [home.parent / name for name in (f"images/{subset}", "images", subset, ".")]
     files = []
     owners: dict[Path, PurePosixPath] = {}
-    for row, image in enumerate(images):
+    for row, image in enumerate(document.images):
         field = f"images[{row}].file_name"
         name = PurePosixPath(image.file_name.replace("\\", "/"))
         # Label Studio writes paths on its own server, of which only the last part is true of the export.

@@ -3,6 +3,7 @@
 import io
 import os
 import warnings
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -57,7 +58,7 @@ def read_photo(source: str | Path | Image.Image) -> Photo:
         raise InputError(f"{name}: cannot be read: {cause}") from error
 
 
-def find_photos(folder: str | Path) -> list[Path]:
+def find_photos(folder: str | Path, suffixes: Collection[str] = SUFFIXES) -> list[Path]:
     """Every photo under `folder`, sorted, without hidden and system files."""
     if not os.path.isdir(folder):
         raise InputError(f"{folder}: {'is not a folder' if os.path.exists(folder) else 'no such folder'}")
@@ -65,7 +66,7 @@ def find_photos(folder: str | Path) -> list[Path]:
     for parent, folders, files in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith(".") and name not in _SYSTEM_FOLDERS]
         found += [Path(parent, name) for name in files if not name.startswith(".")]
-    return sorted(path for path in found if path.suffix.lower() in SUFFIXES)
+    return sorted(path for path in found if path.suffix.lower() in suffixes)
 
 
 def _decode(image: Image.Image) -> Photo:

@@ -9,15 +9,19 @@ from typing import TypeAlias
 from PIL import Image
 
 from ralf_jax.errors import InputError
+from ralf_jax.sources.designs import DesignRef
 from ralf_jax.sources.parquet import Cell
 from ralf_jax.sources.photos import Photo, find_photos, read_photo
+from ralf_jax.sources.split import split
 
-Picture: TypeAlias = Path | Cell
+Picture: TypeAlias = Path | Cell | DesignRef  # of a layered design, its clean canvas
 
 
 def read_picture(picture: Picture) -> Photo:
     if isinstance(picture, Path):
         return read_photo(picture)
+    if isinstance(picture, DesignRef):
+        return Photo(split(picture.open()).canvas.convert("RGB"))
     try:
         image = Image.open(io.BytesIO(picture.read()))
     except (OSError, Image.DecompressionBombError) as error:

@@ -4,14 +4,16 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import numpy as np
 from jaxtyping import Float
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
 from ralf_jax.errors import InputError
-from ralf_jax.sources.pictures import Picture
+
+if TYPE_CHECKING:  # the readers of pictures use `checked`
+    from ralf_jax.sources.pictures import Picture
 
 Box = Annotated[list[FiniteFloat], Field(min_length=4, max_length=4)]
 Checked = TypeVar("Checked", bound=BaseModel)
@@ -22,12 +24,20 @@ class Poster:
     """With no size and no elements, a bare canvas."""
 
     id: str
-    image: Picture | None  # None if the source lacks it
+    image: "Picture | None"  # None if the source lacks it
     size: tuple[int, int] | None = None  # as its annotations have it
     labels: Sequence[str] = ()
     edges: Float[np.ndarray, "n 4"] = field(default_factory=lambda: np.zeros((0, 4)))  # fractions
-    erased: Picture | None = None  # the source's own blank canvas
-    maps: Sequence[Picture] = ()  # the source's own saliency maps
+    erased: "Picture | None" = None  # the source's own blank canvas
+    maps: Sequence["Picture"] = ()  # the source's own saliency maps
+    content: str = ""  # a hash of what it was read from, if its elements were found by us
+    preview: Path | None = None  # then also a small picture of the finished poster
+
+    @property
+    def file(self) -> Path:
+        picture = self.image or self.erased
+        assert picture
+        return picture if isinstance(picture, Path) else picture.file
 
 
 @dataclass

@@ -41,6 +41,7 @@ class RunConfig:
     recipe: Recipe = field(default_factory=Recipe)
     pretraining: PretrainingConfig = field(default_factory=PretrainingConfig)
     prepared: str = ""  # another run on the same data, whose layout encoder is taken over
+    start: str = ""  # a model folder to fine-tune, or "starter"
     library_size: int = 0  # how many training records the exported library keeps; 0 for all
     checkpoint_every: int = 1000
     log_every: int = 50

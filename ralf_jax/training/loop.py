@@ -22,12 +22,14 @@ from tqdm import tqdm
 
 from ralf_jax.data.pipeline import batches
 from ralf_jax.errors import InputError
+from ralf_jax.folders import write_arrays
 from ralf_jax.generators.interface import Batch, Generator, State
 from ralf_jax.generators.model import make_generator
 from ralf_jax.training.config import RunConfig
 from ralf_jax.training.preparation import for_generator, open_data, prepare_retrieval
 from ralf_jax.training.recorder import Recorder
 from ralf_jax.training.remote import local_copy, upload
+from ralf_jax.training.warm_start import carried_over
 from ralf_jax.training.workdir import Workdir
 
 
@@ -44,8 +46,13 @@ def train(config: RunConfig, workdir: str, prepare_only: bool = False) -> int:
         generator = make_generator(config.generator, config.model, split.labels, config.recipe)
         config = replace(config, data=for_generator(config.data, generator))
         features, step = np.zeros((len(split.owners), config.model.layout_width), np.float32), 0
+        variables = None
         if run:
+            if config.start and not run.checkpoints.latest:
+                variables, encoder = carried_over(config, split)
             run.begin(config, split.manifest)
+            if variables and encoder:
+                write_arrays(run.layout_encoder, encoder)
             features, step = prepare_retrieval(config, run, split), run.checkpoints.latest
             upload(workdir)
         features, step = _from_host_0((features, step))
@@ -55,6 +62,8 @@ def train(config: RunConfig, workdir: str, prepare_only: bool = False) -> int:
         hosts = jax.process_index(), jax.process_count()
         dataset = batches(split, features, config.data, config.model, config.seed, *hosts)
         state = generator.init(jax.random.key(config.seed), dataset[0], split.layouts)
+        if config.start and not step:
+            state = _from_host_0(state._replace(variables=variables) if run else state)
         if step:
             state = _from_host_0(run.checkpoints.state(int(step), jax.device_get(state)) if run else state)
         recorder = stack.enter_context(closing(Recorder(run, workdir, generator, int(step))))

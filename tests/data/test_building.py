@@ -190,7 +190,7 @@ def test_training_can_take_its_neighbours_from_published_lists(tmp_path):
 
 
 def build_library(source, folder, perception=BACKBONES["pixels"]):
-    with write_folder(folder / "model", "model", asdict(perception)):
+    with write_folder(folder / "model", "model", {**asdict(perception), "labels": ["logo", "text"]}):
         pass  # only the manifest is read
     return main(
         list(map(str, ["library", "build", source, "--model", folder / "model", "--out", folder / "lib"]))

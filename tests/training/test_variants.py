@@ -88,7 +88,15 @@ def test_a_rival_trains_on_its_own_tasks_with_fewer_records_another_retriever_an
 ):
     run, out = tmp_path / "run", tmp_path / "out"
     settings = "generator=layout_dm", "retrieval=true", "model.fusion=D", "data.records=10"
-    train("tiny", shapes, run, *settings, "data.retriever=saliency", "pretraining.steps=1")
+    train(
+        "tiny",
+        shapes,
+        run,
+        *settings,
+        "data.retriever=saliency",
+        "data.paper_order=true",
+        "pretraining.steps=1",
+    )
     library, whole = Library.load(run / "library"), Split(shapes, "train")
     assert len(set(library.ids)) == 10 and library.perception.embedder == "saliency"
     last = whole.percept(whole.ids.index(library.ids[-1]))

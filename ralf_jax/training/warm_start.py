@@ -1,0 +1,62 @@
+"""Fine-tuning: a run starts from a model's weights, which are carried over to its own labels by name."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+from flax.traverse_util import flatten_dict, unflatten_dict
+from jaxtyping import Int
+
+from ralf_jax.data.dataset import Split
+from ralf_jax.errors import InputError
+from ralf_jax.generators.interface import Weights
+from ralf_jax.generators.model import STARTER, Model
+from ralf_jax.layout.element import TEXT
+from ralf_jax.models.cues import label_gates
+from ralf_jax.training.config import RunConfig
+
+_FREE = ("dropout", "precision", "neighbours", "saliency")  # no weight's shape depends on these
+
+
+def carried_over(config: RunConfig, split: Split) -> tuple[Weights, Weights]:
+    """The weights of the generator and of the layout encoder that `config.start` names."""
+    model = Model.load(STARTER if config.start == "starter" else Path(config.start))
+    if config.generator not in ("ralf", "autoreg"):
+        raise InputError(f"config: start: only ralf and autoreg can be fine-tuned, not {config.generator}")
+    theirs = {"generator": model.name, "features": model.perception.features, **asdict(model.config)}
+    ours = {"generator": config.generator, "features": split.perception.features, **asdict(config.model)}
+    for name in theirs.keys() - set(_FREE):
+        if theirs[name] != ours[name]:
+            raise InputError(f"config: start: {config.start} has {name} {theirs[name]}, not {ours[name]}")
+    return relabelled(model, split.labels)
+
+
+def relabelled(model: Model, labels: Sequence[str]) -> tuple[Weights, Weights]:
+    """A label that the model lacks starts as a text."""
+    old = model.labels
+    sources = np.array(
+        [old.index(name if name in old else TEXT if TEXT in old else old[0]) for name in labels]
+    )
+
+    def moved(path: tuple[str, ...], values: np.ndarray) -> np.ndarray:
+        if path[-1] == "embedding":
+            return values[_spliced(len(values), 0, 1, len(old), sources)]
+        if cues := next((name for name in path if name.startswith("cues_")), None):
+            after, each = label_gates(int(cues[-1]), model.config.slots)
+            start = values.shape[-1] - after - each * len(old)
+            return values[..., _spliced(values.shape[-1], start, each, len(old), sources)]
+        return values
+
+    generator, encoder = (
+        unflatten_dict({path: moved(path, values) for path, values in flatten_dict(weights).items()})
+        for weights in (model.weights, model.layout_weights)
+    )
+    return generator, encoder
+
+
+def _spliced(size: int, start: int, each: int, count: int, sources: Int[np.ndarray, " labels"]) -> np.ndarray:
+    """Indices of an axis on which `count` labels have `each` places from `start`, for the new labels."""
+    return np.r_[
+        :start, (start + sources[:, None] * each + np.arange(each)).ravel(), start + each * count : size
+    ]

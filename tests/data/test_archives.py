@@ -1,0 +1,91 @@
+"""Libraries and data sets from finished posters and layered designs that the tests make."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw, ImageFont
+
+from ralf_jax.cli.main import main
+from ralf_jax.data import posters
+from ralf_jax.data.dataset import Split
+from ralf_jax.layout.boxes import to_edges
+from ralf_jax.retrieval.library import Library
+from ralf_jax.sources import archive
+from tests.data.test_building import GROUND, build, last_error
+
+TITLE = 0.1, 0.1, 0.9, 0.25  # edges
+
+
+def write_poster(file, top=60, words="SUMMER SALE"):
+    """Returns the edges of its ink, in fractions."""
+    image, font = Image.new("RGB", (400, 600), GROUND), ImageFont.load_default(48)
+    ImageDraw.Draw(image).text((30, top), words, "black", font)
+    file.parent.mkdir(parents=True, exist_ok=True)
+    image.save(file)
+    return np.divide(ImageDraw.Draw(image).textbbox((30, top), words, font), (400, 600, 400, 600))
+
+
+def library(source, out, model):
+    return main(["library", "build", str(source), "--model", str(model), "--out", str(out)])
+
+
+def test_a_messy_folder_gives_its_posters_and_only_new_files_are_read(
+    tmp_path, tiny_model, capsys, monkeypatch
+):
+    folder, out = tmp_path / "posters", tmp_path / "library"
+    inks = [write_poster(folder / "2024/Spring.PNG", 400), write_poster(folder / "a.jpg")]
+    shutil.copy(folder / "a.jpg", folder / "a (copy).jpg")
+    write_poster(folder / "__MACOSX/b.jpg", 200)
+    write_poster(folder / "blank.png", words="")
+    for name in ("._a.jpg", "Thumbs.db", "broken.jpg", "broken.psd", "cut.psd"):
+        (folder / name).write_bytes(name.encode())
+    assert library(folder, out, tiny_model) == 0
+    output, found = capsys.readouterr(), Library.load(out)
+    assert found.ids == ["2024/Spring.PNG", "a.jpg"] and "dropped 1 duplicates" in output.out
+    assert all(f"skipped {folder / name}" in output.err for name in ("blank.png", "broken.psd", "cut.psd"))
+    np.testing.assert_allclose(to_edges(found.layouts.boxes[:, 0]), inks, atol=0.03)
+    assert (found.keys @ found.perception(Image.new("RGB", (400, 600), GROUND)).key).min() > 0.999  # erased
+    assert Image.open(out / "sheet.png").size == (400, 200)
+
+    calls = []
+    for module, name in ((archive, "find_text"), (posters, "erase")):
+        real = getattr(module, name)
+        monkeypatch.setattr(module, name, lambda *a, real=real, name=name: calls.append(name) or real(*a))
+    write_poster(folder / "new.png", 250)
+    (folder / "a (copy).jpg").unlink()
+    (folder / "a.jpg").rename(folder / "renamed.jpg")
+    assert library(folder, out, tiny_model) == 0
+    assert Library.load(out).ids == ["2024/Spring.PNG", "new.png", "renamed.jpg"]
+    assert calls == ["find_text", "erase"] and "3 layouts, 1 of them new" in capsys.readouterr().out
+
+
+def test_corrected_boxes_feed_back_and_are_never_overwritten(tmp_path, tiny_model, capsys):
+    folder, out = tmp_path / "posters", tmp_path / "library"
+    write_poster(folder / "sub/a.png")
+    assert library(folder, out, tiny_model) == 0
+    coco = json.loads((out / "boxes.json").read_text())
+    logo = next(each["id"] for each in coco["categories"] if each["name"] == "logo")
+    coco["annotations"].append({"image_id": 1, "category_id": logo, "bbox": [300, 510, 80, 60]})
+    (out / "boxes.json").write_text(corrected := json.dumps(coco))
+    assert library(out / "boxes.json", out, tiny_model) == 0
+    found = Library.load(out)
+    assert [found.labels[label] for label in found.layouts.labels[0, :2]] == ["text", "logo"]
+    np.testing.assert_allclose(found.layouts.boxes[0, 1], [0.85, 0.9, 0.2, 0.1], atol=1e-6)
+    assert library(folder, out, tiny_model) == 2 and "has been corrected" in last_error(capsys)
+    assert (out / "boxes.json").read_text() == corrected
+
+    (tmp_path / "posters/own.json").write_text(corrected.replace('"logo"', '"Sticker"'))
+    assert library(tmp_path / "posters/own.json", tmp_path / "other", tiny_model) == 2
+    assert "no 'sticker', only logo, text, underlay" in last_error(capsys)
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("notes.txt", "holds no file"), ("blank.png", "no poster with")]
+)
+def test_an_empty_result_is_an_error(tmp_path, tiny_model, capsys, name, message):
+    (tmp_path / "posters").mkdir()
+    Image.new("RGB", (64, 64)).save(tmp_path / "posters" / name, "PNG")
+    assert library(tmp_path / "posters", tmp_path / "out", tiny_model) == 2
+    assert message in last_error(capsys) and not (tmp_path / "out").exists()
