@@ -26,10 +26,9 @@ from ralf_jax.sources.layers import (
     Layer,
     LayerType,
     Role,
-    around,
-    box_of,
     check_limits,
     decode_pixels,
+    regrouped,
 )
 from ralf_jax.sources.poster import checked
 
@@ -117,10 +116,10 @@ def from_json(fields: Any, path: Path) -> Design:
         boxes = [each.box for each in document.layers if each.box]
         if boxes and max(size) > 8 and all(max(box) <= 1 for box in boxes):
             raise InputError("layers[0].box: every box is a fraction of the canvas; boxes are pixels")
-        ordered = sorted(_grouped(layers), key=lambda layer: layer.z)
+        ordered = regrouped([_inherited(layer, layers) for layer in layers.values()])
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    return Design(document.id or path.stem, *size, tuple(replace(x, z=z) for z, x in enumerate(ordered)))
+    return Design(document.id or path.stem, *size, ordered)
 
 
 def to_json(design: Design, images: bool = True) -> dict[str, Any]:
@@ -208,33 +207,20 @@ def _image_bytes(image: str, folder: Path, place: str) -> bytes:
         raise InputError(f"{place}.image: {abridged(image)} cannot be read: {error.strerror}") from error
 
 
-def _grouped(layers: Mapping[str, Layer]) -> list[Layer]:
-    """Members take on their groups' opacity, visibility and role, and groups their members' extent."""
-    above: dict[str, list[Layer]] = {}
-    for row, layer in enumerate(layers.values()):
-        lineage = [layer]
-        while (parent := lineage[-1].parent) is not None:
-            if parent not in layers or layers[parent].type != "group":
-                row = list(layers).index(lineage[-1].id)
-                raise InputError(f"layers[{row}].parent: no group has the id {parent!r}")
-            if layers[parent] in lineage:
-                raise InputError(f"layers[{row}].parent: the group {parent!r} is inside itself")
-            lineage.append(layers[parent])
-        above[layer.id] = lineage
-    grouped = []
-    for layer in layers.values():
-        lineage = above[layer.id]
-        members = [each.edges for each in layers.values() if each.pixels and layer in above[each.id][1:]]
-        grouped.append(
-            replace(
-                layer,
-                box=box_of(around(members)) if members else layer.box,
-                opacity=math.prod(each.opacity for each in lineage),
-                visible=all(each.visible for each in lineage),
-                role=next((each.role for each in lineage if each.role), None),
-            )
-        )
-    return grouped
+def _inherited(layer: Layer, layers: Mapping[str, Layer]) -> Layer:
+    """With its groups' opacity, visibility and role."""
+    lineage = [layer]
+    while (parent := lineage[-1].parent) is not None:
+        if parent not in layers or layers[parent].type != "group" or layers[parent] in lineage:
+            cause = "is inside itself" if layers.get(parent) in lineage else "is not the id of a group"
+            raise InputError(f"layers[{list(layers).index(lineage[-1].id)}].parent: {parent!r} {cause}")
+        lineage.append(layers[parent])
+    return replace(
+        layer,
+        opacity=math.prod(each.opacity for each in lineage),
+        visible=all(each.visible for each in lineage),
+        role=next((each.role for each in lineage if each.role), None),
+    )
 
 
 def _data_uri(pixels: Image.Image) -> str:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 from jaxtyping import Float
@@ -68,6 +69,15 @@ def sample(layer: Layer, edges: Float[np.ndarray, " 4"], longest: int) -> Float[
     """`view` as fractions, with `longest` pixels on its longer side."""
     window = box_of(edges)
     return np.asarray(view(layer, window, scaled(window[2:], longest / max(window[2:]))), np.float32) / 255
+
+
+def flattened(layer: Layer, edges: Float[np.ndarray, " 4"]) -> Layer:
+    """The part of the layer within `edges`, upright, with one pixel for each of the canvas."""
+    start = np.floor(np.maximum(edges[:2], layer.edges[:2]) + 0.5)
+    end = np.maximum(np.floor(np.minimum(edges[2:], layer.edges[2:]) + 0.5), start + 1)
+    box = box_of(np.concatenate([start, end]))
+    pixels = view(layer, box, (int(box.width), int(box.height)))
+    return replace(layer, box=box, pixels=pixels, rotation=0, typesetting=None)
 
 
 def scaled(size: tuple[float, float], scale: float) -> tuple[int, int]:

@@ -2,7 +2,9 @@
 
 import io
 import math
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -41,7 +43,7 @@ class Layer:
     visible: bool = True
     blend: str = "normal"  # one of Photoshop's modes, such as "multiply"
     role: Role | None = None  # overrides what the split would decide
-    typesetting: bytes | None = field(default=None, repr=False)  # Photoshop's, relative to the box
+    typesetting: bytes | None = field(default=None, repr=False)  # Photoshop's, in fractions of the box
 
     @cached_property
     def frame(self) -> Float[np.ndarray, "4 2"]:
@@ -93,6 +95,21 @@ def box_of(edges: Float[np.ndarray, " 4"]) -> Box:
 
 def around(edges: Float[np.ndarray, "n 4"] | list[np.ndarray]) -> Float[np.ndarray, " 4"]:
     return np.concatenate([np.min(edges, 0)[:2], np.max(edges, 0)[2:]])
+
+
+def regrouped(layers: Iterable[Layer]) -> tuple[Layer, ...]:
+    """Back to front and numbered from 0, with each group's box around its members. Empty groups go."""
+    by_id = {layer.id: layer for layer in layers}
+    members = defaultdict(list)
+    for layer in (layer for layer in by_id.values() if layer.type != "group"):
+        parent = layer.parent
+        while parent is not None:
+            members[parent].append(layer.edges)
+            parent = by_id[parent].parent
+    boxes = {name: box_of(around(edges)) for name, edges in members.items()}
+    kept = (layer for layer in by_id.values() if layer.type != "group" or layer.id in boxes)
+    ordered = enumerate(sorted(kept, key=lambda layer: layer.z))
+    return tuple(replace(layer, z=z, box=boxes.get(layer.id, layer.box)) for z, layer in ordered)
 
 
 def check_limits(width: int, height: int, layers: int = 0, pixels: float = 0) -> None:

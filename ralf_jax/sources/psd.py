@@ -167,9 +167,10 @@ class _Reader:
         if any(e.has_effects() or e.has_mask() or e.has_vector_mask() for e in self._lineage(layer)):
             return None
         setting = layer.tagged_blocks.get_data(Tag.TYPE_TOOL_OBJECT_SETTING)
-        if setting is None:
+        if setting is None or area(edges) == 0:
             return None
-        setting.transform = (*setting.transform[:4], *(setting.transform[4:] - edges[:2]).tolist())
+        matrix = np.reshape(setting.transform, (3, 2)) - [(0, 0), (0, 0), edges[:2]]
+        setting.transform = tuple((matrix / (edges[2:] - edges[:2])).ravel().tolist())
         return setting.tobytes()
 
 

@@ -1,0 +1,1 @@
+"""Compositional pairs: layers that only make sense together. Mining them, and resizing around them."""

@@ -1,0 +1,90 @@
+"""Mining and resizing many designs into a folder. One bad design does not stop the rest."""
+
+import io
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from ralf_jax.errors import InputError
+from ralf_jax.pairs.mining import mine
+from ralf_jax.pairs.pictures import pair_pictures
+from ralf_jax.poster.outputs import OutputFolder, check_names
+from ralf_jax.sources.design_json import to_json
+from ralf_jax.sources.designs import DesignRef, list_designs
+from ralf_jax.sources.drawing import draw
+from ralf_jax.sources.layers import Design, box_of
+from ralf_jax.sources.psd_writing import to_psd
+
+MAX_PAIRS = 1000  # in one design; the bare rules pair every two tiles of a mosaic
+
+Maker = Callable[[Design, str], dict[str, bytes]]  # the files for a design and a stem
+
+
+class Batch:
+    """Names that would clash are refused before any work."""
+
+    def __init__(self, files: Sequence[Path], out: Path) -> None:
+        self._folder = OutputFolder(out, files)
+        self.designs: list[DesignRef] = []
+        self.faults: list[InputError] = []
+        for file in files:
+            try:
+                if not (found := list_designs(file)):
+                    raise InputError(f"{file}: holds no designs")
+                self.designs += found
+            except InputError as error:
+                self.faults.append(error)
+        check_names([ref.file.with_stem(ref.stem) for ref in self.designs])
+
+    def run(self, makers: Mapping[str, Maker]) -> Iterator[tuple[DesignRef, list[str] | InputError]]:
+        """For each design and maker, the files' names or what was wrong. A maker's key ends its stem."""
+        for ref in self.designs:
+            try:
+                design = ref.open()
+            except InputError as error:
+                yield ref, error
+                continue
+            for ending, make in makers.items():
+                stem = f"{ref.stem}-{ending}"
+                try:
+                    self._folder.check(stem, [f"{stem}.json"])
+                    self._folder.write(stem, files := make(design, stem))
+                    yield ref, list(files)
+                except InputError as error:
+                    yield ref, InputError(f"{ref}: {error}")
+
+
+def pair_files(design: Design, stem: str, pixels: bool, filters: bool) -> dict[str, bytes]:
+    pairs = mine(design, pixels, filters)
+    if len(pairs) > MAX_PAIRS:
+        raise InputError(f"layers: they make {len(pairs)} pairs; the limit is {MAX_PAIRS}")
+    names = [f"{stem}-{number}.png" for number in range(1, len(pairs) + 1)]
+    result = {
+        "pixels": pixels,
+        "filters": filters,
+        "pairs": [{**pair._asdict(), "picture": name} for pair, name in zip(pairs, names, strict=True)],
+        "design": to_json(design, images=False),
+    }
+    pictures = zip(names, map(_png, pair_pictures(design, pairs)), strict=True)
+    return {f"{stem}.json": _json(result), **dict(pictures)}
+
+
+def design_files(design: Design, stem: str) -> dict[str, bytes]:
+    return {
+        f"{stem}.png": _png(draw(design.shown, box_of(design.edges), design.size)),
+        f"{stem}.json": _json(to_json(design)),
+        f"{stem}.psd": to_psd(design),
+    }
+
+
+def _json(fields: dict[str, Any]) -> bytes:
+    return (json.dumps(fields, indent=1) + "\n").encode()
+
+
+def _png(image: Image.Image) -> bytes:
+    buffer = io.BytesIO()
+    image.save(buffer, "PNG", compress_level=3)
+    return buffer.getvalue()

@@ -1,0 +1,59 @@
+"""The CoDeLayout paper's rules for a pair (its Table 1), which see only boxes and stacking order."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+
+from ralf_jax.layout.boxes import area, intersection
+from ralf_jax.sources.layers import Design, Layer
+
+PairType = Literal["clipping", "blending", "overlaying", "morphing"]
+TYPES: tuple[PairType, ...] = get_args(PairType)
+
+_AREA = 0.01, 0.99  # of the canvas
+_SIZE_RATIO, _BLENDING_IOU, _OVERLAYING_IOU = 1.1, 0.1, (0.3, 0.8)
+# The paper gives no figures for these.
+_CONTAINED = 0.95  # of the inner box's area, since a round letter or a soft edge overshoots
+_LETTER_HEIGHT, _LETTER_WIDTH = (0.5, 1.5), 1.5  # in heights of a line
+
+
+class Pair(NamedTuple):
+    type: PairType
+    lower: str  # the id of the layer behind
+    upper: str
+
+
+def candidates(design: Design, filters: bool = True) -> Iterator[tuple[PairType, Layer, Layer]]:
+    """Each type and the lower and upper layer. `filters` passes over the translucent, tiny and huge."""
+    kept = [(z, layer) for z, layer in enumerate(design.shown) if not filters or _passes(layer, design)]
+    for (low, lower), (high, upper) in combinations(kept, 2):
+        edges = np.stack([lower.edges, upper.edges]).clip(0, np.tile(design.size, 2))
+        sizes, shared = area(edges), intersection(*edges)
+        iou, alike = shared / (sizes.sum() - shared), sizes.max() <= _SIZE_RATIO * sizes.min()
+        if shared >= _CONTAINED * sizes.min():
+            if high - low >= 2:
+                yield "clipping", lower, upper
+            if lower.type == "text" != upper.type and _is_letter_sized(upper, lower):
+                yield "morphing", lower, upper
+        elif alike and iou <= _BLENDING_IOU:
+            yield "blending", lower, upper
+        elif alike and high - low == 1 and _OVERLAYING_IOU[0] <= iou <= _OVERLAYING_IOU[1]:
+            yield "overlaying", lower, upper
+
+
+def line_height(text: Layer) -> float:
+    """A text that wraps by itself does not say into how many lines, so its letters' room sets a bound."""
+    words, (width, height) = (text.text or "").strip(), text.box[2:]
+    return min(height / (words.count("\n") + 1), float(np.sqrt(3 * width * height / max(1, len(words)))))
+
+
+def _passes(layer: Layer, design: Design) -> bool:
+    share = intersection(layer.edges, design.edges) / area(design.edges)
+    return layer.opacity == 1 and bool(_AREA[0] <= share <= _AREA[1])
+
+
+def _is_letter_sized(graphic: Layer, text: Layer) -> bool:
+    width, height = np.divide(graphic.box[2:], line_height(text))
+    return _LETTER_HEIGHT[0] <= height <= _LETTER_HEIGHT[1] and width <= _LETTER_WIDTH

@@ -1,0 +1,128 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from ralf_jax.cli.main import main
+from ralf_jax.layout.element import Box
+from ralf_jax.pairs.mining import mine
+from ralf_jax.pairs.planted import plant
+from ralf_jax.pairs.rules import TYPES, Pair
+from ralf_jax.sources.design_json import to_json
+from ralf_jax.sources.designs import read_design
+from ralf_jax.sources.drawing import render
+from ralf_jax.sources.layers import Design, Layer
+
+SPACER = (900, 900, 5, 5)  # too small to pair, but it takes a place in the stack
+
+
+def boxes(*layers):
+    pixels = Image.new("RGBA", (1, 1), "red")
+    made = []
+    for z, layer in enumerate(layers):
+        box, fields = layer if len(layer) == 2 else (layer, {})
+        made.append(replace(Layer(str(z), "shape", Box(*box), pixels, z), **fields))
+    return Design("boxes", 1000, 1000, tuple(made))
+
+
+@pytest.mark.parametrize(
+    ("layers", "expected"),
+    [
+        ([(0, 0, 500, 500), SPACER, (100, 100, 200, 200)], ["clipping"]),
+        ([(0, 0, 500, 500), (100, 100, 200, 200)], []),
+        ([(0, 0, 500, 500), (SPACER, {"visible": False}), (100, 100, 200, 200)], []),
+        ([(0, 0, 1000, 1000), SPACER, (100, 100, 200, 200)], []),
+        ([(0, 0, 200, 200), (170, 0, 200, 219)], ["blending"]),
+        ([(0, 0, 200, 200), (170, 0, 200, 221)], []),
+        ([(0, 0, 200, 200), (160, 0, 200, 200)], []),  # an IoU of 0.11
+        ([(0, 0, 200, 200), ((300, 0, 200, 200), {"opacity": 0.9})], []),
+        ([(0, 0, 99, 99), (300, 0, 99, 99)], []),
+        ([(0, 0, 200, 200), (23, 0, 200, 200)], ["overlaying"]),  # 0.79
+        ([(0, 0, 200, 200), (21, 0, 200, 200)], []),  # 0.81
+        ([(0, 0, 200, 200), (107, 0, 200, 200)], ["overlaying"]),  # 0.303
+        ([(0, 0, 200, 200), (109, 0, 200, 200)], []),  # 0.294
+        ([(0, 0, 200, 200), SPACER, (50, 0, 200, 200)], []),
+        ([((0, 0, 600, 150), {"type": "text", "text": "L VE"}), (150, 0, 140, 150)], ["morphing"]),
+        ([(150, 0, 140, 150), ((0, 0, 600, 150), {"type": "text", "text": "L VE"})], []),
+        ([((0, 0, 600, 150), {"type": "text", "text": "L VE"}), (150, 0, 400, 150)], []),
+    ],
+)
+def test_the_bare_rules_are_the_papers_table(layers, expected):
+    assert [pair.type for pair in mine(boxes(*layers), pixels=False)] == expected
+
+
+@pytest.mark.parametrize("kind", TYPES)
+def test_pixels_tell_planted_pairs_from_decoys(kind):
+    made = [plant(seed, [kind], decoys=1) for seed in range(5000, 5008)]
+    found = [set(mine(each.design)) for each in made]
+    assert sum(set(each.pairs) <= pairs for each, pairs in zip(made, found, strict=True)) >= 7
+    assert sum(len(pairs - set(each.pairs)) for each, pairs in zip(made, found, strict=True)) <= 1
+    assert all({*each.pairs, *each.decoys} <= set(mine(each.design, pixels=False)) for each in made)
+
+
+def test_two_products_on_white_are_no_blend():
+    layers = []
+    for seed in (0, 1):
+        pixels = Image.new("RGBA", (200, 200), "white")
+        product = np.random.default_rng(seed).integers(0, 256, (12, 12, 3), np.uint8)
+        pixels.paste(Image.fromarray(product).resize((120, 120)), (40, 40))
+        layers.append(((205 * seed, 0, 200, 200), {"type": "image", "pixels": pixels}))
+    assert mine(boxes(*layers), pixels=False) and not mine(boxes(*layers))
+
+
+def test_a_letter_is_found_in_slanted_text():
+    design, pairs, _ = plant(3, ["morphing"], decoys=0)
+    turned = []
+    for layer in design.layers[1:]:
+        centre = (complex(*layer.frame.mean(0)) - 160 - 160j) * np.exp(0.4j) + 400 + 400j
+        box = Box(centre.real - layer.box.width / 2, centre.imag - layer.box.height / 2, *layer.box[2:])
+        turned.append(replace(layer, box=box, rotation=np.degrees(0.4)))
+    assert mine(Design("turned", 800, 800, tuple(turned)), filters=False) == list(pairs)
+
+
+def test_generated_designs_repeat_and_hide_their_answer():
+    assert render(plant(1).design).tobytes() == render(plant(1).design).tobytes()
+    made = [plant(seed, ["overlaying"]) for seed in range(16)]
+    pairs = [next(iter(each.pairs)) for each in made]
+    assert 3 <= sum(pair.lower < pair.upper for pair in pairs) <= 13
+    assert 3 <= sum(x.design.layers[-1].id == pair.upper for x, pair in zip(made, pairs, strict=True)) <= 13
+
+
+def test_the_command_writes_pictures_passes_a_bad_file_and_leaves_nothing_stale(tmp_path, capsys):
+    planted, good, bad, out = (
+        plant(2, ["overlaying"]),
+        tmp_path / "a.json",
+        tmp_path / "b.psd",
+        tmp_path / "out",
+    )
+    good.write_text(json.dumps(to_json(planted.design)))
+    bad.write_text("no layers here")
+    assert main(["pairs", "mine", str(bad), str(good), "--out", str(out), "--bare"]) == 2
+    assert capsys.readouterr().err == f"ralf: {bad}: is not a Photoshop file\n"
+    assert (out / "a-pairs-2.png").exists()
+
+    assert main(["pairs", "mine", str(good), "--out", str(out)]) == 0
+    [pair] = json.loads((out / "a-pairs.json").read_text())["pairs"]
+    assert Pair(pair["type"], pair["lower"], pair["upper"]) in planted.pairs
+    assert sorted(file.name for file in out.glob("a*")) == [pair["picture"], "a-pairs.json"]
+
+    (out / pair["picture"]).write_text("mine now")
+    assert main(["pairs", "mine", str(good), "--out", str(out)]) == 2
+    assert (out / pair["picture"]).read_text() == "mine now"
+
+
+def test_names_that_clash_are_refused_before_any_work(tmp_path):
+    files = [tmp_path / "a.json", tmp_path / "other" / "A.json"]
+    for file in files:
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(json.dumps(to_json(boxes((0, 0, 9, 9)))))
+    assert main(["pairs", "mine", *map(str, files), "--out", str(tmp_path / "out")]) == 2
+    assert not (tmp_path / "out").exists()
+
+
+def test_real_designs(test_data):
+    found = {file.stem: mine(read_design(file)) for file in (test_data / "crello").iterdir()}
+    outlined_plate = {"json_sample_194": [Pair("overlaying", "2", "3")]}
+    assert {name: pairs for name, pairs in found.items() if pairs} == outlined_plate
