@@ -146,9 +146,9 @@ def _options(scene: _Scene, size: Size, mode: FitMode, side: Side | None) -> Ite
                     yield Placement("extend", box, canvas, room)
         if mode in ("auto", "panel"):
             yield from (Placement("panel", box, window, room) for box in _boxes(scene, stage, window, _ALL))
-            pad = round(0.06 * min(stage.width, stage.height))
-            inset = Box(stage.left + pad, stage.top + pad, stage.width - 2 * pad, stage.height - 2 * pad)
-            for box in _boxes(scene, inset, inset, _NONE):
+            pad = round(0.05 * min(size[:2]))  # on the canvas's sides only: the room has air of its own
+            inset = common(stage, Box(pad, pad, size.width - 2 * pad, size.height - 2 * pad))
+            for box in _boxes(scene, inset, inset, _NONE, fill=1) if min(inset[2:]) else ():
                 shown = common(box, inset)
                 x, y = (int(inset[at] - shown[at] + (inset[2 + at] - shown[2 + at]) // 2) for at in (0, 1))
                 yield Placement("panel", box._replace(left=box.left + x, top=box.top + y), inset, room)
@@ -174,10 +174,10 @@ def _splits(size: Size, side: Side | None) -> Iterator[tuple[Box, Box, Box]]:
             yield common(words, safe), common(window, half), window
 
 
-def _boxes(scene: _Scene, stage: Box, frame: Box, closed: _Edges) -> Iterator[Box]:
+def _boxes(scene: _Scene, stage: Box, frame: Box, closed: _Edges, fill: float = _FILL) -> Iterator[Box]:
     """Places for the photo that centre its subject on the stage, with no closed edge inside the frame."""
     least = max((frame[2 + at] / scene.size[at] for at in (0, 1) if all(closed[at])), default=0)
-    full = min(_FILL * stage[2 + at] / (np.ptp(scene.spans[at]) * scene.size[at]) for at in (0, 1))
+    full = min(fill * stage[2 + at] / (np.ptp(scene.spans[at]) * scene.size[at]) for at in (0, 1))
     whole = min(stage[2 + at] / scene.size[at] for at in (0, 1))
     # A small subject was photographed with its setting, so the zoom has a limit.
     full = min(full, max(whole, min(2.2 * whole, SHARP)))

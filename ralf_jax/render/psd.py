@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from PIL import Image
-from psd_tools import PSDImage
 
 from ralf_jax.errors import InputError
 from ralf_jax.render.marks import Poster
@@ -24,6 +23,8 @@ class PsdLayer(NamedTuple):
 
 def psd_bytes(size: tuple[int, int], layers: Sequence[PsdLayer]) -> bytes:
     """`layers` run from back to front."""
+    from psd_tools import PSDImage  # slow to import, and most runs write no PSD
+
     if max(size) > MAX_SIDE:
         raise InputError(f"a PSD file has at most {MAX_SIDE} pixels a side, not {size[0]}x{size[1]}")
     flat = Image.new("RGBA", size)
