@@ -1,11 +1,11 @@
-"""Packaging. `configs/` and `data_builders/` are installed inside `ralf_jax`, never at the top level."""
+"""Packaging. `configs/`, `data_builders/` and `examples/` are installed inside `ralf_jax`."""
 
 from pathlib import Path
 
 from setuptools import find_packages, setup
 
 README = Path(__file__).with_name("README.md")
-MAPPED = {"ralf_jax.configs": "configs", "ralf_jax.data_builders": "data_builders"}
+MAPPED = {"ralf_jax.configs": "configs", "ralf_jax.data_builders": "data_builders", "ralf_jax.examples": "examples"}
 
 # Where these two publish wheels. Without ScaNN, search is a plain matrix product.
 HAS_SCANN = 'sys_platform == "linux" and (platform_machine == "x86_64" or platform_machine == "aarch64")'
@@ -28,6 +28,8 @@ setup(
     include_package_data=False,
     package_data={
         "ralf_jax": ["starter/**/*"],
+        "ralf_jax.examples": ["*.*"],
+        "ralf_jax.server": ["page/*"],
         "ralf_jax.poster": ["**/*.json"],
         "ralf_jax.render": ["**/*.ttf", "**/*.otf", "**/*.txt", "**/*.md", "**/LICENSE*", "**/OFL*"],
         "ralf_jax.vision": ["*.safetensors"],
@@ -35,6 +37,9 @@ setup(
     entry_points={"console_scripts": ["ralf = ralf_jax.cli.main:main"]},
     install_requires=[
         f"array-record>=0.10; {HAS_ARRAY_RECORD}",
+        "cachetools>=5.5",
+        "fastapi>=0.115",
+        "fastapi-offline>=1.7",  # the API's docs, with no file from another host
         "filelock>=3.13",
         "flatbuffers",
         "flax>=0.12.8",
@@ -68,16 +73,19 @@ setup(
         "tensorflow-datasets>=4.9.10",
         "tqdm>=4.66",
         "uharfbuzz>=0.57",
+        "uvicorn>=0.30",
     ],
     extras_require={
         "cuda": ["jax[cuda12]>=0.10.2"],
         "tpu": ["jax[tpu]>=0.10.2"],
         "dreamsim": ["dreamsim>=0.2.1"],
         "lpips": ["lpips>=0.1.4"],
+        "ocr": ["onnxruntime>=1.20", "rapidocr>=3.10,<4"],
         "onnx": ["onnxruntime>=1.20"],
         "reproduce": ["matplotlib>=3.9"],
         "parity": ["torch>=2.13", "transformers>=5.0"],
         "dev": [
+            "httpx",
             "import-linter>=2.18",
             "ipykernel",  # with nbclient, it runs the notebook
             "jsonschema>=4.18",
@@ -87,10 +95,13 @@ setup(
             "onnx>=1.17",  # the tests make small graphs with the pretrained ones' signatures
             "onnxruntime>=1.20",
             "pillow-heif>=1.4",  # pi-heif only decodes, and the tests make their own HEIC files
+            "playwright>=1.50",  # it drives the system's Chromium
             "pytest>=9",
             "pytest-xdist",
+            "rapidocr>=3.10,<4",
             "ruff>=0.17.8,<0.18",
             "setuptools>=77",  # a test builds the wheel
+            "types-cachetools",
             "types-PyYAML",
         ],
     },

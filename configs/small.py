@@ -24,7 +24,7 @@ TASKS = {
 }
 
 # A critic learns ten times as fast as its generator, and is unstable at the others' rate.
-RATES = {"cgl_gan": 3e-4, "ds_gan": 3e-4}
+RATES = {"cgl_gan": 1e-4, "ds_gan": 1e-4}
 
 
 def get_config(generator: str = "ralf") -> ConfigDict:

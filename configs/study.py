@@ -16,7 +16,7 @@ TEN_MINUTES = {
     "ralf": 2600,
     "autoreg": 2900,
     "cgl_gan": 1800,
-    "ds_gan": 4500,
+    "ds_gan": 4000,
     "icvt": 1650,
     "layout_dm": 1900,
 }

@@ -12,6 +12,7 @@ INSTALLED_AS = {
     "ralf_jax": "ralf_jax",
     "configs": "ralf_jax/configs",
     "data_builders": "ralf_jax/data_builders",
+    "examples": "ralf_jax/examples",
 }
 
 

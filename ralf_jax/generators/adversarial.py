@@ -112,7 +112,8 @@ class Adversarial(abc.ABC):
         self.config, self.labels, self._steps = config, tuple(labels), recipe.steps
         self._generator = Learner(self.generator_class(config, len(labels)), recipe)
         plain = replace(config, resnet=RESNET_18, neighbours=0)
-        faster = replace(recipe, rate=_CRITIC_SPEED * recipe.rate, stairs=2 * recipe.stairs)
+        # Muon would keep growing the critic's weights, until its tanh saturates and teaches nothing.
+        faster = replace(recipe, rate=_CRITIC_SPEED * recipe.rate, muon_rate=0.0, stairs=2 * recipe.stairs)
         self._critic = Learner(self.critic_class(plain), faster)
 
     @property

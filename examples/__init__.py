@@ -1,0 +1,1 @@
+"""Example photos and briefs. The editor offers the photos."""

@@ -1,0 +1,110 @@
+"""The routes."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import version
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import FastAPI, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+from fastapi_offline import FastAPIOffline
+
+from ralf_jax.poster.sizes import PRESETS
+from ralf_jax.server.faults import Fault, Refusal
+from ralf_jax.server.guard import MAX_UPLOAD, UPLOADS, Guard, answer
+from ralf_jax.server.messages import Drawing, Info, Job, Result, Uploaded
+from ralf_jax.server.studio import Studio
+from ralf_jax.server.uploads import Kind
+
+PAGE = Path(__file__).with_name("page")
+EXAMPLES = {file.name: file for file in sorted(Path(str(files("ralf_jax.examples"))).glob("*.jpg"))}
+
+_TYPES = {
+    "svg": "image/svg+xml",
+    "jpg": "image/jpeg",
+    "webp": "image/webp",
+    "psd": "image/vnd.adobe.photoshop",
+}
+_BYTES = {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
+
+
+def make_app(studio: Studio) -> FastAPI:
+    app = FastAPIOffline(
+        title="ralf-jax", version=version("ralf-jax"), redoc_url=None, responses={"4XX": {"model": Refusal}}
+    )
+    app.add_middleware(Guard)
+    worker = ThreadPoolExecutor(1)  # one job already uses every core
+
+    async def work(function: Callable[..., Any], *arguments: Any) -> Any:
+        return await asyncio.wrap_future(worker.submit(function, *arguments))
+
+    @app.exception_handler(Fault)
+    def refuse(request: Request, fault: Fault) -> Response:
+        return answer(fault)
+
+    @app.exception_handler(RequestValidationError)
+    def refuse_form(request: Request, error: RequestValidationError) -> Response:
+        fault = error.errors()[0]
+        if len(fault["loc"]) < 2 or fault["type"] == "json_invalid":
+            return answer(Fault(422, "the body must be a JSON object, sent as application/json"))
+        return answer(Fault(422, fault["msg"], str(fault["loc"][1])[:60].encode(errors="replace").decode()))
+
+    @app.get("/api/info")
+    def info() -> Info:
+        """What this server offers. It answers only once the model is compiled."""
+        model = studio.designer.model
+        return Info(
+            labels=list(model.labels),
+            slots=model.config.slots,
+            libraries=list(studio.designers),
+            sizes={name: str(size) for name, size in PRESETS.items()},
+            examples=list(EXAMPLES),
+            max_upload_bytes=MAX_UPLOAD,
+        )
+
+    @app.post(UPLOADS, openapi_extra={"requestBody": {"required": True, **_BYTES}})
+    async def upload(
+        request: Request, kind: Kind = "photo", name: Annotated[str, Query(max_length=500)] = ""
+    ) -> Uploaded:
+        """The body is the file's bytes: a photo, a logo or other image, or a font."""
+        return Uploaded(id=await work(studio.upload, await request.body(), name, kind))
+
+    @app.post("/api/generate")
+    async def generate(job: Job) -> Result:
+        """Ranked layouts. A photo is looked at once for each size, however often it is laid out."""
+        return await work(studio.generate, job)
+
+    @app.post("/api/render", response_class=Response, responses={200: _BYTES})
+    async def render(drawing: Drawing) -> Response:
+        """One layout as a file, or the photo's saliency map as PNG."""
+        name = "saliency.png" if drawing.format == "saliency" else f"poster.{drawing.format}"
+        return _download(await work(studio.draw, drawing), name, _TYPES.get(drawing.format, "image/png"))
+
+    @app.post("/api/bundle", response_class=Response, responses={200: _BYTES})
+    async def bundle(job: Job) -> Response:
+        """A zip of the photo, the brief and its files, with the command that gives the same result."""
+        return _download(await work(studio.bundle, job), "brief.zip", "application/zip")
+
+    @app.get("/examples/{name}", include_in_schema=False)
+    def example(name: str) -> FileResponse:
+        if name not in EXAMPLES:
+            raise Fault(404, "there is no such example")
+        return FileResponse(EXAMPLES[name])
+
+    @app.get("/", include_in_schema=False)
+    def page() -> FileResponse:
+        return FileResponse(PAGE / "index.html")
+
+    app.mount("/page", StaticFiles(directory=PAGE))
+    return app
+
+
+def _download(data: bytes, name: str, media_type: str) -> Response:
+    return Response(
+        data, headers={"Content-Disposition": f'attachment; filename="{name}"'}, media_type=media_type
+    )
