@@ -72,6 +72,7 @@ class Arranger:
         self._safe += [*pad, *-pad]
         # The same share of the canvas as before, unless the headline would lag far behind the rest.
         self._scale = float(np.sqrt(area(np.array([0, 0, *size.safe_box[2:]])) / np.prod(old)))
+        self._scale *= 1.25 if _axis(size[:2]) < _axis(old) else 1  # a strip's words fill more of it
         self._scale = min(self._scale, 1.4 * float(self._fits(self._safe)[0]))
         self._was = np.array([unit.edges for unit in units])
         self._close = (1 - _gaps(self._was) / (0.15 * np.sqrt(np.prod(old)))).clip(0)

@@ -74,6 +74,7 @@ class _Layer(_Record):
     role: Annotated[Role, _Keyword] | None = None
     text: str | None = None
     color: Annotated[str, _Keyword] | None = None
+    font: str | None = None
     image: str | None = None
 
 
@@ -183,7 +184,10 @@ def _pixels(layer: _Layer, box: Box, folder: Path, place: str) -> Image.Image | 
     if not (layer.text or "").strip():
         return None
     size = scaled(box[2:], math.sqrt(_TYPESET_AREA / (box.width * box.height)))
-    words = Element(layer.id or "text", TEXT, Box(0, 0, *size), Content(layer.text, color="#ffffff"))
+    font = folder / layer.font.replace("\\", "/") if layer.font else None
+    words = Element(
+        layer.id or "text", TEXT, Box(0, 0, *size), Content(layer.text, font=font, color="#ffffff")
+    )
     try:
         ink = to_image(compose(Image.new("RGB", size), [words])).convert("L")
     except InputError as error:

@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 from psd_tools import PSDImage
 from psd_tools.constants import BlendMode, Tag
-from psd_tools.psd.descriptor import DescriptorBlock, String
+from psd_tools.psd.descriptor import Descriptor, DescriptorBlock, Double, Integer, String
 from psd_tools.psd.tagged_blocks import TaggedBlock, TypeToolObjectSetting
 
 from ralf_jax.errors import InputError
@@ -266,6 +266,7 @@ def test_the_json_form_gives_a_design_back(psd_file, tmp_path):
         ([{**BAR, "color": "reddish"}], {}, r"layers\[0\].color"),
         ([{**BAR, "image": "gone.png"}], {}, r"layers\[0\].image: 'gone.png'"),
         ([{**BAR, "type": "image"}], {}, r"layers\[0\].image: is required"),
+        ([{**BAR, "type": "text", "text": "Hi", "font": "gone.otf"}], {}, "gone.otf: cannot read the font"),
         ([BAR] * 501, {}, "the limit is 500"),
         ([BAR], {"width": 40_000}, "size: 40000x100 is too large"),
         ([BAR], {"format_version": 2}, "format_version"),
@@ -274,3 +275,21 @@ def test_the_json_form_gives_a_design_back(psd_file, tmp_path):
 def test_bad_json_names_the_field(tmp_path, layers, fields, cause):
     with pytest.raises(InputError, match=f"a.json: .*{cause}"):
         read_design(write(tmp_path, *layers, **fields))
+
+
+def test_artboards_have_their_own_origin_and_ground(tmp_path):
+    psd = PSDImage.new("RGBA", (200, 60))
+    for name, left in (("square", 0), ("wide", 80)):
+        board, data, frame = psd.create_group(name=name), DescriptorBlock(), Descriptor()
+        board.create_pixel_layer(block((10, 10), "red"), left=left + 5, top=20)
+        for key, value in {b"Left": left, b"Top ": 0, b"Rght": left + 60 + left // 2, b"Btom": 60}.items():
+            frame[key] = Double(value)
+        data[b"artboardRect"], data[b"artboardBackgroundType"] = frame, Integer(3)  # black
+        board.tagged_blocks[Tag.ARTBOARD_DATA1] = TaggedBlock(key=Tag.ARTBOARD_DATA1, data=data)
+    psd.save(tmp_path / "set.psd")
+    refs = list_designs(tmp_path / "set.psd")
+    assert [(ref.name, ref.stem) for ref in refs] == [("square", "set-0"), ("wide", "set-1")]
+    image = render(refs[1].open())
+    assert (image.size, image.getbbox()) == ((100, 60), (5, 20, 15, 30))
+    with pytest.raises(InputError, match="holds 2 designs"):
+        read_design(tmp_path / "set.psd")
