@@ -5,7 +5,11 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 README = Path(__file__).with_name("README.md")
-MAPPED = {"ralf_jax.configs": "configs", "ralf_jax.data_builders": "data_builders", "ralf_jax.examples": "examples"}
+MAPPED = {
+    "ralf_jax.configs": "configs",
+    "ralf_jax.data_builders": "data_builders",
+    "ralf_jax.examples": "examples",
+}
 
 # Where these two publish wheels. Without ScaNN, search is a plain matrix product.
 HAS_SCANN = 'sys_platform == "linux" and (platform_machine == "x86_64" or platform_machine == "aarch64")'
@@ -60,7 +64,7 @@ setup(
         "pi-heif>=1.4",
         "pillow>=12.0",
         "platformdirs>=4.0",
-        "psd-tools[composite]>=1.11",
+        "psd-tools[composite]>=1.29",
         "pyarrow>=18",
         "pydantic>=2.10",
         "python-bidi>=0.6.12,<0.8",

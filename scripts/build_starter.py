@@ -16,7 +16,7 @@ from PIL import Image
 from safetensors.numpy import save_file
 from tqdm import tqdm
 
-from ralf_jax.poster.designer import STARTER
+from ralf_jax.generators.model import STARTER
 from ralf_jax.sources.photos import find_photos, read_photo
 from ralf_jax.sources.scenes import draw_scene
 from ralf_jax.training.export import export

@@ -74,7 +74,7 @@ def matching_losses(
     pairs = made.boxes[:, :, None], wanted.boxes[:, None]
     chances = nn.softmax(made.classes) @ wanted.classes.swapaxes(1, 2)
     terms = -chances, abs(pairs[0] - pairs[1]).sum(-1), -generalised_iou(*pairs)
-    costs = jax.lax.stop_gradient(sum(weight * term for weight, term in zip(_MATCHING, terms, strict=True)))
+    costs = jax.lax.stop_gradient(jnp.stack(terms, -1) @ np.array(_MATCHING, np.float32))
     partners = jax.vmap(assignment)(costs)[..., None]
     classes, boxes = (jnp.take_along_axis(x, partners, 1) for x in wanted)
     entropy = jnp.average(optax.softmax_cross_entropy(made.classes, classes), weights=classes @ class_weights)

@@ -38,7 +38,7 @@ class Network(nn.Module):
         x = SlotEmbedding(_CHANNELS)(slots).astype(jnp.float32)
         states = states.repeat(len(x) // len(grid), 0)
         for layer in range(depth):
-            both = nn.Bidirectional(*(nn.RNN(nn.OptimizedLSTMCell(width)) for _ in range(2)))
+            both = nn.Bidirectional(nn.RNN(nn.OptimizedLSTMCell(width)), nn.RNN(nn.OptimizedLSTMCell(width)))
             carries = [(states[..., 2 * layer + way], jnp.zeros((len(x), width))) for way in range(2)]
             x = both(x, initial_carry=carries)  # type: ignore[assignment]
         return x

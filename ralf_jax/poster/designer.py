@@ -7,17 +7,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from jaxtyping import Int
 from PIL import Image
 
 from ralf_jax.errors import InputError
-from ralf_jax.generators.model import LIBRARY, Model
+from ralf_jax.generators.model import LIBRARY, STARTER, Model
 from ralf_jax.layout.element import UNDERLAY
-from ralf_jax.layout.layouts import stack
+from ralf_jax.layout.layouts import Layout, stack
 from ralf_jax.models.inputs import Inputs
 from ralf_jax.poster.blocks import blocks, padded
 from ralf_jax.poster.brief import Brief, load_brief
 from ralf_jax.poster.design import Design
 from ralf_jax.poster.fit import fit_photo, fitted, share_shown
+from ralf_jax.poster.habits import Habits
 from ralf_jax.poster.placement import Placement
 from ralf_jax.poster.polish import polish
 from ralf_jax.poster.problem import Problem
@@ -30,7 +32,6 @@ from ralf_jax.retrieval.library import Library
 from ralf_jax.sources.photos import read_photo
 from ralf_jax.vision.perception import Percept, image_inputs
 
-STARTER = Path(__file__).parents[1] / "starter" / "model"
 MAX_LAYOUTS, MAX_CANDIDATES = 100, 4096
 
 BriefLike = Brief | Mapping | Sequence | str | Path | None
@@ -152,12 +153,20 @@ class Designer:
         in_room: bool,
     ) -> list[Design]:
         problem = self.problem(spec)
-        inputs, references = self._inputs(view.percept, problem)
+        rows, retrieved, references = self._retrieve(view.percept)
+        habits, percept = Habits(retrieved, self.model.labels), _avoiding(view.percept, spec)
+        if candidates > 1 and not in_room:
+            percept = percept._replace(saliency=habits.steering(percept.saliency))
+        neighbours = np.zeros((1, 0, self.model.config.layout_width), np.float32)
+        if self.library is not None:
+            neighbours = self.model.neighbours(self.library.layouts, rows)
+        images = stack([image_inputs(percept, self.model.config.image)])
+        inputs = Inputs(images, neighbours, rows >= 0, stack([problem.condition]))
         found = search(self.model, inputs, problem, max(n, candidates), max(n, candidates // 4), seed)
         if snap:
             found = [each._replace(elements=polish(problem, each.elements)) for each in found]
             found += blocks(problem, found) if in_room else []
-        judge = Judge(view.image, view.percept, problem, in_room)
+        judge = Judge(view.image, view.percept, problem, in_room, habits)
         costs = [judge.cost(candidate) for candidate in found]
         chosen = choose(found, costs, n) if candidates > 1 else range(len(found))
         return [
@@ -173,16 +182,13 @@ class Designer:
             for index in sorted(chosen, key=costs.__getitem__)
         ]
 
-    def _inputs(self, percept: Percept, problem: Problem) -> tuple[Inputs, tuple[str, ...]]:
-        config = self.model.config
-        rows, neighbours = np.zeros((1, 0), int), np.zeros((1, 0, config.layout_width), np.float32)
-        references: tuple[str, ...] = ()
-        if self.library is not None:
-            rows = self.library.search(percept.key[None], config.neighbours)
-            neighbours = self.model.neighbours(self.library.layouts, rows)
-            references = tuple(self.library.ids[row] for row in rows[0] if row >= 0)
-        images = stack([image_inputs(_avoiding(percept, problem.spec), config.image)])
-        return Inputs(images, neighbours, rows >= 0, stack([problem.condition])), references
+    def _retrieve(self, percept: Percept) -> tuple[Int[np.ndarray, "1 k"], Layout, tuple[str, ...]]:
+        """The library's nearest rows, padded with -1, and the layouts and ids in them."""
+        if self.library is None:
+            return np.zeros((1, 0), int), Layout.empty(0, 1), ()
+        rows = self.library.search(percept.key[None], self.model.config.neighbours)
+        found = rows[rows >= 0]
+        return rows, self.library.layouts.take(found), tuple(self.library.ids[row] for row in found)
 
 
 def check_counts(n: int, candidates: int, seed: int) -> None:

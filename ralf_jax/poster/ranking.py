@@ -9,6 +9,7 @@ from PIL import Image
 
 from ralf_jax.layout.boxes import BoxMeans, area, intersection
 from ralf_jax.layout.element import UNDERLAY, Element
+from ralf_jax.poster.habits import Habits
 from ralf_jax.poster.problem import Problem
 from ralf_jax.poster.search import Candidate
 from ralf_jax.render.compose import type_sizes
@@ -29,6 +30,8 @@ WEIGHTS = {
     "small_type": 0.8,
     "backings": 0.4,
     "lopsided": 2.0,
+    "other_half": 1.2,
+    "other_edge": 0.8,
 }
 # Without a reward for size, the smallest layout would always hide the least.
 _FULL_COVERAGE = 0.18
@@ -37,9 +40,12 @@ _SIMILARITY = 0.8  # the cost of being just like a layout that is already chosen
 
 
 class Judge:
-    def __init__(self, image: Image.Image, percept: Percept, problem: Problem, in_room: bool = False) -> None:
+    def __init__(
+        self, image: Image.Image, percept: Percept, problem: Problem, in_room: bool, habits: Habits
+    ) -> None:
         """With `in_room`, the margins are those of a room that was cleared for the words."""
         self._image, self._problem, self._in_room = image, problem, in_room
+        self._habits = habits
         self._saliency, self._clutter = BoxMeans(percept.saliency / 255), BoxMeans(percept.clutter)
         self._extent, self._unit = np.tile(image.size, 2), np.sqrt(image.width * image.height)
 
@@ -56,7 +62,7 @@ class Judge:
         edges = pixels[on_photo] / self._extent
         areas, hidden = area(edges), self._saliency(edges)
         bare = [element for element, shown in zip(elements, on_photo & ~is_underlay, strict=True) if shown]
-        few = self._problem.spec.add_more * max(0, 3 - len(elements))
+        few = self._problem.spec.add_more * max(0, min(3, self._habits.count) - len(elements))
         return {
             "occlusion": float(hidden @ areas / areas.sum()),
             "worst_occlusion": float(hidden.max()),
@@ -70,6 +76,7 @@ class Judge:
             "surprise": -candidate.likelihood,
             "sparse": 0.3 * few + (not self._problem.texts) * max(0, np.log(_FULL_COVERAGE / areas.sum())),
             "lopsided": self._lopsided(pixels) if self._in_room else 0.0,
+            **self._habits.broken(elements, self._image.size),
             **self._typesetting(elements, bare),
         }
 

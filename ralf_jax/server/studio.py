@@ -43,7 +43,7 @@ class Studio:
 
     @classmethod
     def load(cls, model: Path | None, libraries: Sequence[Path], folder: Path) -> "Studio":
-        own, designers = Designer.load(model), {}
+        own, designers = Designer.load(model), dict[str, Designer]()
         for path in libraries:
             name = path.resolve().name
             if name in (*designers, DEFAULT):

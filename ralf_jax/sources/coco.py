@@ -9,9 +9,10 @@ from typing import Annotated
 
 import numpy as np
 from jaxtyping import Float32
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt
 
 from ralf_jax.errors import InputError
+from ralf_jax.sources.poster import checked
 
 
 @dataclass(frozen=True)
@@ -87,13 +88,7 @@ def _parse(path: Path) -> _Document:
         raise InputError(f"is not valid JSON: {error}") from error
     if not isinstance(content, dict):
         raise InputError("is not a COCO file, which is an object with images, annotations and categories")
-    try:
-        return _Document.model_validate(content)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])
-        cause = "should be an object" if fault["type"] == "model_type" else fault["msg"].lower()
-        raise InputError(f"{field[1:]}: {cause}") from error
+    return checked(_Document, content, "")
 
 
 def _posters(document: _Document, files: list[Path]) -> list[CocoPoster]:

@@ -12,7 +12,7 @@ from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
 from ralf_jax.errors import InputError
 from ralf_jax.layout.element import Box
 from ralf_jax.sources.layers import Design, Layer, LayerType, check_limits, decode_pixels
-from ralf_jax.sources.parquet import _opened
+from ralf_jax.sources.parquet import opened
 from ralf_jax.sources.poster import checked
 
 _CANVAS = ("id", "canvas_width", "canvas_height")
@@ -53,7 +53,7 @@ class _Element(BaseModel):
 
 def list_rows(path: Path) -> list[str]:
     """The designs' ids. No picture is read."""
-    with _opened(path) as file:
+    with opened(path) as file:
         needed = (name for name in (*_CANVAS, *_ELEMENT) if name not in ("angle", "text"))
         if missing := [name for name in needed if name not in file.schema_arrow.names]:
             raise InputError(f"{path}: {missing[0]}: no such column, so this is not a Crello file")
@@ -63,7 +63,7 @@ def list_rows(path: Path) -> list[str]:
 def read_row(path: Path, index: int) -> Design:
     """Rows are read a group at a time, so it is quickest to take them in order."""
     group, row, place = 0, index, f"{path}: row {index}"
-    with _opened(path) as file:
+    with opened(path) as file:
         while row >= (count := file.metadata.row_group(group).num_rows):
             group, row = group + 1, row - count
         stored = json.loads((file.schema_arrow.metadata or {}).get(b"huggingface", "{}"))
@@ -91,7 +91,7 @@ def read_export(document: dict[str, Any], path: Path) -> Design:
 
 @lru_cache(maxsize=2)  # threads may straddle two
 def _row_group(path: Path, modified: int, group: int) -> pa.Table:
-    with _opened(path) as file:
+    with opened(path) as file:
         return file.read_row_group(group, [n for n in (*_CANVAS, *_ELEMENT) if n in file.schema_arrow.names])
 
 

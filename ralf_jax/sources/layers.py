@@ -15,7 +15,7 @@ from PIL import Image, ImageOps
 from ralf_jax.errors import InputError
 from ralf_jax.layout.boxes import intersection
 from ralf_jax.layout.element import Box
-from ralf_jax.sources.photos import _to_8_bit, _to_srgb
+from ralf_jax.sources.photos import to_8_bit, to_srgb
 
 MAX_LAYERS = 500
 MAX_SIDE = 30_000  # Photoshop's limit for a PSD file
@@ -132,8 +132,8 @@ def decode_pixels(data: bytes, place: str) -> Image.Image:
         file = Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "WEBP", "TIFF", "AVIF", "HEIF"))
         if file.width * file.height > MAX_PIXELS:
             raise Image.DecompressionBombError
-        image = _to_8_bit(ImageOps.exif_transpose(file))
-        pixels = _to_srgb(image.convert("L") if image.mode == "LA" else image, file.info.get("icc_profile"))
+        image = to_8_bit(ImageOps.exif_transpose(file))
+        pixels = to_srgb(image.convert("L") if image.mode == "LA" else image, file.info.get("icc_profile"))
         pixels.putalpha(image.convert("RGBA").getchannel("A"))
     except Image.DecompressionBombError as error:
         raise InputError(f"{place}: is too large; the limit is {MAX_PIXELS // 10**6} megapixels") from error

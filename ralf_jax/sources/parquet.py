@@ -67,7 +67,7 @@ def find_shards(source: Path) -> list[Path]:
 
 def read_rows(file: Path, values: Sequence[str], pictures: Sequence[str]) -> Iterator[dict[str, Any]]:
     """Each row's `values`, and a `Cell` for each of its `pictures`. What is absent or null is left out."""
-    with _opened(file) as table:
+    with opened(file) as table:
         values, pictures = (
             [n for n in names if n in table.schema_arrow.names] for names in (values, pictures)
         )
@@ -92,12 +92,12 @@ def elements_of(annotations: Any) -> Any:
 
 @lru_cache(maxsize=6)  # three pictures a poster, and threads may straddle two row groups
 def _pictures(file: Path, modified: int, column: str, group: int) -> pa.ChunkedArray:
-    with _opened(file) as table:
+    with opened(file) as table:
         return table.read_row_group(group, [f"{column}.bytes"]).flatten().column(0)
 
 
 @contextmanager
-def _opened(file: Path) -> Iterator[pq.ParquetFile]:
+def opened(file: Path) -> Iterator[pq.ParquetFile]:
     try:
         with pq.ParquetFile(file) as table:
             yield table

@@ -76,18 +76,18 @@ def _decode(image: Image.Image) -> Photo:
     if width * height > MAX_PIXELS:
         raise InputError(f"size: {width}x{height} is too large; {_TOO_LARGE}")
     profile = image.info.get("icc_profile")
-    image = _to_8_bit(ImageOps.exif_transpose(image))
+    image = to_8_bit(ImageOps.exif_transpose(image))
     alpha = None
     if image.has_transparency_data:
         image = image.convert("LA" if image.mode in ("L", "LA", "La") else "RGBA")
         alpha = image.getchannel("A")
         image = image.convert(image.mode.removesuffix("A"))
-    image = _to_srgb(image, profile)
+    image = to_srgb(image, profile)
     image.info = {}  # Or a later save would carry the old profile along.
     return Photo(image) if alpha is None else _set_on_ground(image, alpha)
 
 
-def _to_8_bit(image: Image.Image) -> Image.Image:
+def to_8_bit(image: Image.Image) -> Image.Image:
     """Scales deep greys, which Pillow would clip. It scales deep colour itself."""
     if not image.mode.startswith(("I", "F")):
         return image
@@ -99,7 +99,7 @@ def _to_8_bit(image: Image.Image) -> Image.Image:
     return grey
 
 
-def _to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
+def to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
     if image.mode not in ("L", "RGB", "CMYK"):
         image = image.convert("RGB")
     if profile:

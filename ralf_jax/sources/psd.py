@@ -29,12 +29,12 @@ _BLEED = 0.25  # how much of a layer is kept beyond each edge, as a share of the
 
 def list_artboards(path: Path) -> list[str]:
     """Their names. Each is a design; a file without any is one design."""
-    with _opened(path) as psd:
+    with opened(path) as psd:
         return [board.name for board in _artboards(psd)]
 
 
 def read_psd(path: Path, artboard: int = 0) -> Design:
-    with _opened(path) as psd:
+    with opened(path) as psd:
         if psd.color_mode not in _MODES:
             raise InputError(f"colour mode: {psd.color_mode.name.title()} is not read; convert it to RGB")
         root = (_artboards(psd) or [psd])[artboard]
@@ -53,7 +53,7 @@ def read_psd(path: Path, artboard: int = 0) -> Design:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Any]:
+def opened(path: Path) -> Iterator[Any]:
     try:
         with path.open("rb") as file:
             if file.read(4) != b"8BPS":

@@ -9,11 +9,10 @@ from PIL import Image, ImageDraw, ImageFont
 
 from ralf_jax.cli.main import main
 from ralf_jax.data import posters
-from ralf_jax.data.dataset import Split
 from ralf_jax.layout.boxes import to_edges
 from ralf_jax.retrieval.library import Library
 from ralf_jax.sources import archive
-from tests.data.test_building import GROUND, build, last_error
+from tests.data.test_building import GROUND, last_error
 
 TITLE = 0.1, 0.1, 0.9, 0.25  # edges
 
