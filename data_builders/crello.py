@@ -5,13 +5,13 @@ from pathlib import Path
 from ralf_jax.data.archives import plan_archive
 from ralf_jax.data.builder import PosterBuilder
 from ralf_jax.data.plan import Options, Plan
-from ralf_jax.sources.archive import PARQUET
+from ralf_jax.sources.archive import CRELLO
 
 
 class RalfCrello(PosterBuilder):
     @classmethod
     def plan(cls, options: Options) -> Plan:
-        return plan_archive(options, PARQUET, _split_of)
+        return plan_archive(options, CRELLO, _split_of)
 
 
 def _split_of(file: Path) -> str:

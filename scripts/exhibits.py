@@ -118,6 +118,7 @@ def _by_retriever(results: Results, *_: Any) -> Figure:
             [each["protocol"]["retrieval"] for each in reports], [each[key] or np.nan for each in reports]
         )
         axes.set_xlabel(label)
+        axes.locator_params("x", nbins=4)
     return figure
 
 

@@ -18,7 +18,7 @@ from ralf_jax.errors import InputError
 from ralf_jax.folders import write_folder
 from ralf_jax.layout.layouts import stack
 from ralf_jax.retrieval.library import Library
-from ralf_jax.sources.archive import FLAT, PARQUET, PSD, file_digest
+from ralf_jax.sources.archive import CRELLO, FLAT, PSD, file_digest
 from ralf_jax.sources.poster import Poster
 from ralf_jax.sources.published import UNANNOTATED
 
@@ -59,7 +59,7 @@ def _plan(options: Options, labels: Sequence[str]) -> Plan:
     if source.suffix.lower() == ".json" or "train.json" in names:
         plan = find_builder("coco").plan(options)
     else:
-        plan = plan_archive(options, (*FLAT, *PSD, *PARQUET), labels=labels)
+        plan = plan_archive(options, (*FLAT, *PSD, *CRELLO), labels=labels)
     if unknown := [label for label in plan.labels if label not in labels]:
         raise InputError(
             f"{source}: categories: the model has no {unknown[0]!r}, only {', '.join(labels)}; "

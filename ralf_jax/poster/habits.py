@@ -26,6 +26,7 @@ class Habits:
         found = [_traits(edges[own]) for edges, own in zip(to_edges(layouts.boxes), is_text, strict=True)]
         shares = (np.reshape(found, (-1, 2, 1)) == range(3)).sum(0) / max(1, len(found))
         self.count = float(np.median(layouts.present.sum(-1))) if found else np.inf  # of elements
+        self._used = {labels[label] for label in layouts.labels[layouts.present]} or set(labels)
         self._usual = Traits(*shares.argmax(1))
         self._strengths = ((shares.max(1) - _AGREEMENT) / (1 - _AGREEMENT)).clip(0)
 
@@ -34,6 +35,10 @@ class Habits:
         lower = np.arange(len(saliency)) >= len(saliency) / 2
         tint = (lower != self._usual.half) * round(255 * _TINT * self._strengths[0])
         return np.maximum(saliency, tint[:, None].astype(np.uint8))
+
+    def strangers(self, added: Sequence[Element]) -> int:
+        """How many have a label that none of the retrieved layouts uses."""
+        return sum(element.label not in self._used for element in added)
 
     def broken(self, elements: Sequence[Element], size: tuple[int, int]) -> dict[str, float]:
         boxes = [element.box for element in elements if element.label not in (LOGO, UNDERLAY)]

@@ -32,6 +32,7 @@ WEIGHTS = {
     "lopsided": 2.0,
     "other_half": 1.2,
     "other_edge": 0.8,
+    "strangers": 0.8,
 }
 # Without a reward for size, the smallest layout would always hide the least.
 _FULL_COVERAGE = 0.18
@@ -76,6 +77,7 @@ class Judge:
             "surprise": -candidate.likelihood,
             "sparse": 0.3 * few + (not self._problem.texts) * max(0, np.log(_FULL_COVERAGE / areas.sum())),
             "lopsided": self._lopsided(pixels) if self._in_room else 0.0,
+            "strangers": self._habits.strangers(elements[len(self._problem.spec.parts) :]),
             **self._habits.broken(elements, self._image.size),
             **self._typesetting(elements, bare),
         }

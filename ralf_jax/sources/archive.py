@@ -17,6 +17,7 @@ from platformdirs import user_cache_path
 from tqdm import tqdm
 
 from ralf_jax.errors import InputError
+from ralf_jax.folders import KINDS, read_manifest
 from ralf_jax.layout.element import TEXT
 from ralf_jax.sources.designs import DesignRef, list_designs
 from ralf_jax.sources.drawing import render
@@ -25,19 +26,34 @@ from ralf_jax.sources.poster import Poster
 from ralf_jax.sources.split import split
 from ralf_jax.vision.text_detection import find_text, require_engine
 
-FLAT, PSD, PARQUET = SUFFIXES, (".psd", ".psb"), (".parquet",)
+FLAT, PSD, CRELLO = SUFFIXES, (".psd", ".psb"), (".parquet", ".json")
 PREVIEW = 256  # pixels
 
 
 def find_files(source: Path, suffixes: Collection[str]) -> list[Path]:
     """`source` itself, or the files under it, with each layered design in place of its flat export."""
-    files = [source] if source.is_file() else find_photos(source, suffixes)
+    files = [source] if source.is_file() else _outside_results(source, find_photos(source, suffixes))
     if not files or files[0].suffix.lower() not in suffixes:
         raise InputError(f"{source}: holds no file that ends in {', '.join(suffixes)}")
     layered = {str(file.with_suffix("")).casefold() for file in files if file.suffix.lower() in PSD}
     return [
         f for f in files if f.suffix.lower() not in FLAT or str(f.with_suffix("")).casefold() not in layered
     ]
+
+
+def _outside_results(source: Path, files: Sequence[Path]) -> list[Path]:
+    """A library or data set that was built into the folder is no poster, though its sheets have text."""
+    ours = [
+        file.parent for kind in KINDS for file in source.glob(f"*/**/{kind}.json") if _is_manifest(file, kind)
+    ]
+    return [file for file in files if not any(file.is_relative_to(folder) for folder in ours)]
+
+
+def _is_manifest(file: Path, kind: str) -> bool:
+    try:
+        return bool(read_manifest(file.parent, kind))
+    except InputError:
+        return False
 
 
 def read_archive(source: Path, files: Sequence[Path], dropped: Counter[str]) -> list[Poster]:

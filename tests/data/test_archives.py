@@ -9,12 +9,13 @@ from PIL import Image, ImageDraw, ImageFont
 
 from ralf_jax.cli.main import main
 from ralf_jax.data import posters
+from ralf_jax.data.dataset import Split
 from ralf_jax.layout.boxes import to_edges
+from ralf_jax.render.psd import PsdLayer, psd_bytes
 from ralf_jax.retrieval.library import Library
 from ralf_jax.sources import archive
-from tests.data.test_building import GROUND, last_error
-
-TITLE = 0.1, 0.1, 0.9, 0.25  # edges
+from tests.data.test_building import GROUND, build, last_error
+from tests.sources.test_designs import crello
 
 
 def write_poster(file, top=60, words="SUMMER SALE"):
@@ -33,7 +34,7 @@ def library(source, out, model):
 def test_a_messy_folder_gives_its_posters_and_only_new_files_are_read(
     tmp_path, tiny_model, capsys, monkeypatch
 ):
-    folder, out = tmp_path / "posters", tmp_path / "library"
+    folder, out = tmp_path / "posters", tmp_path / "posters/library"
     inks = [write_poster(folder / "2024/Spring.PNG", 400), write_poster(folder / "a.jpg")]
     shutil.copy(folder / "a.jpg", folder / "a (copy).jpg")
     write_poster(folder / "__MACOSX/b.jpg", 200)
@@ -88,3 +89,29 @@ def test_an_empty_result_is_an_error(tmp_path, tiny_model, capsys, name, message
     Image.new("RGB", (64, 64)).save(tmp_path / "posters" / name, "PNG")
     assert library(tmp_path / "posters", tmp_path / "out", tiny_model) == 2
     assert message in last_error(capsys) and not (tmp_path / "out").exists()
+
+
+def test_a_psd_gives_a_clean_canvas_and_stands_in_for_its_export(tmp_path, tiny_model, capsys):
+    ground, mark = Image.new("RGBA", (400, 600), GROUND), Image.new("RGBA", (80, 60), "red")
+    write_poster(tmp_path / "work/Sale.jpg")
+    layers = [PsdLayer("ground", ground), PsdLayer("Logo", mark, 20, 30), PsdLayer("dot", mark, 300, 500)]
+    (tmp_path / "work/sale.PSD").write_bytes(psd_bytes(ground.size, layers))
+    for builder in ("posters", "psd"):
+        assert build(builder, tmp_path / "work", tmp_path / builder) == 0
+        split = Split(tmp_path / builder, "train")
+        assert (split.ids, split.labels) == (("sale.PSD",), ("embellishment", "logo"))
+        assert (split.percept(0).canvas == GROUND).all()
+        np.testing.assert_allclose(split.layouts.boxes[0, 0], [0.15, 0.1, 0.2, 0.1], atol=1e-3)
+    assert library(tmp_path / "work", tmp_path / "library", tiny_model) == 0
+    assert Library.load(tmp_path / "library").labels == ("logo",)
+    assert "dropped 1 elements of a label that the model lacks" in capsys.readouterr().out
+
+
+def test_crello_keeps_its_splits(tmp_path):
+    (tmp_path / "data").mkdir()
+    crello(tmp_path / "data/train-00000-of-00001.parquet", 5)
+    crello(tmp_path / "data/validation-00000-of-00001.parquet", 4)
+    assert build("crello", tmp_path / "data", tmp_path / "out") == 0
+    train, val = (Split(tmp_path / "out", name) for name in ("train", "val"))
+    assert (len(train), len(val), train.labels[train.layouts.labels[2, 0]]) == (3, 3, "text")
+    np.testing.assert_allclose(train.layouts.boxes[2, 0], [0.71, 0.2, 0.4, 0.2], atol=1e-2)
