@@ -1,4 +1,4 @@
-# make demo | test | lint | extras. Choose the interpreter with, for example, `make demo PYTHON=python3.12`.
+# make demo | test | test-slow | lint | extras. Choose the interpreter with, for example, `make demo PYTHON=python3.12`.
 PYTHON ?= python3
 VENV ?= .venv
 PHOTO ?= examples/rocket.jpg
@@ -6,14 +6,17 @@ BIN := $(VENV)/bin
 # PyTorch, for the parity tests, DreamSim and LPIPS, takes 6 GB, so it stays out of the main environment.
 EXTRAS := $(VENV)-extras
 
-.PHONY: demo test lint extras
+.PHONY: demo test test-slow lint extras
 
 demo: $(VENV)/.installed
 	$(BIN)/ralf generate $(PHOTO) --brief examples/brief.json --out out/demo
 	@echo "The posters are in out/demo, best first: open out/demo/$(basename $(notdir $(PHOTO)))-1.png"
 
 test: $(VENV)/.installed-dev
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile -m "not slow"
+
+test-slow: $(VENV)/.installed-dev
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile -m slow
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -13,11 +13,11 @@ from ralf_jax.configs import small
 from ralf_jax.errors import InputError
 
 TEN_MINUTES = {
-    "ralf": 2600,
-    "autoreg": 2900,
+    "ralf": 1900,
+    "autoreg": 2000,
     "cgl_gan": 1800,
     "ds_gan": 4000,
-    "icvt": 1650,
+    "icvt": 1050,
     "layout_dm": 1900,
 }
 

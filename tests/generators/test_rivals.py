@@ -83,6 +83,7 @@ def trained(name, steps):
 
 
 @pytest.mark.parametrize("name", ["autoreg", "cgl_gan", "ds_gan", "icvt", "layout_dm"])
+@pytest.mark.slow
 def test_each_learns_to_put_the_text_where_the_subject_is_not(name):
     sample = trained(name, 300)
     layouts = sample(Condition.blank(2, 1))

@@ -58,6 +58,7 @@ def test_listing_shows_every_run_and_does_none(words, tmp_path, capsys):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 def test_it_runs_from_the_sources_to_the_tables_and_reuses_what_is_unchanged(words, tmp_path, capsys):
     words = [*words, "--tables", "1", "4", "--generators", "ralf", "autoreg"]
     reproduce.main(words)

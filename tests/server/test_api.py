@@ -154,6 +154,7 @@ def test_the_uploads_unused_for_longest_are_deleted(tmp_path, monkeypatch):
         store.path(second, "photo")
 
 
+@pytest.mark.slow
 def test_the_command_offers_its_libraries_and_leaves_no_upload_behind(
     tiny_model, examples, tmp_path, monkeypatch
 ):

@@ -74,6 +74,7 @@ def test_the_tiny_config_learns(tiny_run):
     assert len(logged) == 20 and logged[-1] < 0.6 * logged[0]
 
 
+@pytest.mark.slow
 def test_four_devices_give_the_losses_of_one(words, finished, tmp_path):
     assert start(*words, "--workdir", tmp_path, JAX_NUM_CPU_DEVICES="4").wait() == 0
     np.testing.assert_allclose(losses(tmp_path), losses(finished), rtol=2e-4)
@@ -91,12 +92,14 @@ def on_two_hosts(*words):
             host.kill()
 
 
+@pytest.mark.slow
 def test_two_hosts_resume_with_the_losses_of_one(words, finished, tmp_path):
     shutil.copytree(finished, tmp_path / "run", ignore=shutil.ignore_patterns(str(STEPS), "tensorboard"))
     on_two_hosts(*words, "--workdir", tmp_path / "run")
     np.testing.assert_allclose(losses(tmp_path / "run"), losses(finished)[8:], rtol=2e-4)
 
 
+@pytest.mark.slow
 def test_two_hosts_count_each_record_once(tiny_run, tmp_path):
     words = ["evaluate", tiny_run, "--split", "train", "--limit", 37, "--seeds", 1, "--no-shm", "--out"]
     assert main([*map(str, words), str(tmp_path / "one")]) == 0

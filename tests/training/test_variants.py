@@ -83,6 +83,7 @@ def test_retrieval_is_a_switch_for_two_of_the_rivals():
         load_config("paper", [("generator", "icvt"), ("retrieval", "true")])
 
 
+@pytest.mark.slow
 def test_a_rival_trains_on_its_own_tasks_with_fewer_records_another_retriever_and_fusion_d(
     shapes, tmp_path, capsys
 ):
@@ -113,6 +114,7 @@ def test_a_rival_trains_on_its_own_tasks_with_fewer_records_another_retriever_an
     assert "and no 'relations'" in errors and "evaluated but not exported" in errors
 
 
+@pytest.mark.slow
 def test_the_example_of_ones_own_parts_trains_and_runs_only_with_its_file(
     examples, shapes, tmp_path, capsys, monkeypatch
 ):
