@@ -8,8 +8,9 @@ import numpy as np
 from ralf_jax.decoding.sampler import Sampling
 from ralf_jax.errors import InputError
 from ralf_jax.generators.model import Model
+from ralf_jax.layout.conditions import UNKNOWN
 from ralf_jax.layout.element import Element
-from ralf_jax.layout.layouts import stack
+from ralf_jax.layout.layouts import EMPTY, stack
 from ralf_jax.layout.tokens import BINS
 from ralf_jax.models.inputs import Inputs
 from ralf_jax.poster.check import violations
@@ -43,7 +44,10 @@ def search(
         rules = stack([problem.rules(comfortable=attempt == 0)])
         keys = jax.random.split(jax.random.fold_in(jax.random.key(seed), turn), (1, ROUND))
         samples, before = model.sample(inputs, rules, keys, _ATTEMPTS[attempt]), len(found)
-        for index in np.flatnonzero(samples.valid[0]):
+        # A generator that decodes without masks may ignore the labels, or place nothing.
+        asked, labels = problem.condition.labels, samples.labels[0]
+        answers = ((labels == asked) | (asked == UNKNOWN)).all(-1) & (labels[:, 0] != EMPTY)
+        for index in np.flatnonzero(samples.valid[0] & answers):
             elements = problem.elements(samples.labels[0, index], samples.boxes[0, index])
             if not violations(problem.spec, elements) and is_legible(problem, elements):
                 found.append(Candidate(elements, float(samples.likelihood[0, index])))

@@ -30,13 +30,27 @@ def size(tree):
     return sum(leaf.size for leaf in jax.tree.leaves(tree)) / 1e6
 
 
-def paper_state(*overrides):
+def at_paper_size(*overrides):
+    """The generator, a batch, and the shapes of its state."""
     config = load_config("paper", [*overrides, ("recipe.pretrained", "false")])
     k, pixels = config.model.neighbours, {"pixels": np.zeros((1, 350, 240, 4), np.uint8)}
     inputs = Inputs(pixels, np.zeros((1, k, 256)), np.ones((1, k), bool), stack([Condition.blank(10, 1)]))
-    target = stack([Layout.of([1], [0.5] * 4, slots=10)])
+    batch = Batch(inputs, stack([Layout.of([1], [0.5] * 4, slots=10)]))
     generator = make_generator(config.generator, config.model, LABELS, config.recipe)
-    return jax.eval_shape(lambda: generator.init(KEY, Batch(inputs, target), target))
+    return generator, batch, jax.eval_shape(lambda: generator.init(KEY, batch, batch.target))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["cgl_gan", "ds_gan", "icvt", "layout_dm"])
+def test_in_bfloat16_a_step_keeps_the_types_of_its_state_and_sampling_traces(name):
+    shallow = ("model.image_layers", "1"), ("model.decoder_layers", "2"), ("model.precision", "bfloat16")
+    generator, batch, state = at_paper_size(("generator", name), *shallow)
+    after = jax.eval_shape(generator.update, state, batch, KEY)[0]
+    assert [(x.shape, x.dtype) for x in jax.tree.leaves(after)] == [
+        (x.shape, x.dtype) for x in jax.tree.leaves(state)
+    ]
+    given = batch.inputs, stack([rules_of(Condition.blank(10, 1))]), jax.random.split(KEY, (1, 3)), Sampling()
+    assert jax.eval_shape(generator.sample, generator.weights(state), *given).boxes.shape == (1, 3, 10, 4)
 
 
 @pytest.mark.parametrize(
@@ -44,13 +58,13 @@ def paper_state(*overrides):
     [("cgl_gan", [41, 22.88]), ("ds_gan", [30, 14.27]), ("icvt", [50]), ("layout_dm", [43])],
 )
 def test_at_paper_size_each_has_the_parameters_of_table_1(name, published):
-    networks = paper_state(("generator", name))[: len(published)]
+    networks = at_paper_size(("generator", name))[2][: len(published)]
     assert [size(each.variables["params"]) for each in networks] == pytest.approx(published, rel=0.05)
 
 
 @pytest.mark.parametrize(("width", "published"), [(128, 2.55), (768, 38.82)])
 def test_the_decoder_has_the_parameters_of_table_g(width, published):
-    params = paper_state(("model.decoder_width", str(width))).variables["params"]
+    params = at_paper_size(("model.decoder_width", str(width)))[2].variables["params"]
     assert size([params["decoder"], params["widen"]]) == pytest.approx(published, rel=0.02)
 
 

@@ -7,6 +7,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 import ralf_jax
+from ralf_jax.decoding.sampler import Samples
 from ralf_jax.errors import InputError
 from ralf_jax.layout.element import Box
 from ralf_jax.poster.brief import load_brief
@@ -134,3 +135,15 @@ def test_a_model_folder_can_be_moved(tiny_model, tmp_path):
 def test_a_library_from_another_embedder_is_refused(tiny_model):
     with pytest.raises(InputError, match="embedder: its keys come from thumbnail"):
         ralf_jax.load(library=tiny_model / "library")
+
+
+@pytest.mark.parametrize(("brief", "label"), [(["logo"], 1), (["logo"], -1), (None, -1)])
+def test_samples_that_ignore_the_labels_or_are_empty_are_never_returned(
+    starter, examples, monkeypatch, brief, label
+):
+    labels, boxes = np.full((1, 32, 10), -1), np.tile([50.0, 50, 90, 40], (1, 32, 10, 1))
+    labels[..., 0] = label
+    samples = Samples(labels, boxes, np.zeros((1, 32)), np.ones((1, 32), bool), 1)
+    monkeypatch.setattr(type(starter.model), "sample", lambda *_: samples)
+    with pytest.raises(InputError, match="found no layout"):
+        starter.generate(examples / "rocket.jpg", brief)

@@ -79,3 +79,15 @@ def test_resnet50(channels, train):
     norm = reference.embedder.embedder.normalization
     assert_close(updated["batch_stats"]["bn1"]["mean"], norm.running_mean)
     np.testing.assert_allclose(updated["batch_stats"]["bn1"]["var"], norm.running_var, rtol=1e-3)
+
+
+def test_the_critics_resnet18():
+    torchvision = pytest.importorskip("torchvision")
+    reference, images = torchvision.models.resnet18().eval(), photos((240, 350))
+    reference.load_state_dict(
+        {name: torch.tensor(x) for name, x in hub.load_tensors(resnet.RESNET_18).items()}
+    )
+    expected = torch.nn.Sequential(*list(reference.children())[:-2])(torch.tensor(images).permute(0, 3, 1, 2))
+    variables = resnet.pretrained_variables(resnet.RESNET_18, 3)
+    maps = jax.jit(lambda x: resnet.ResNet(resnet.RESNET_18).apply(variables, x, False))(images)
+    assert_close(maps[1], expected.permute(0, 2, 3, 1))
