@@ -15,6 +15,8 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any, NamedTuple
 
+from ralf_jax.training.memory import keep_freed_memory
+
 # The kind of work, and our canvases and candidates. The baseline's batch is their product.
 WORKS = {
     "decode-1": ("decode", 1, 1),
@@ -52,6 +54,8 @@ def apart(function: Callable[..., Any], *args: Any) -> Any:
 
 
 def _ours(work: tuple | None, args: argparse.Namespace) -> Timing:
+    if work and work[0] == "train":
+        keep_freed_memory()  # as ralf train does
     import jax
 
     from scripts import jax_work

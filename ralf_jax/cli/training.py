@@ -44,6 +44,9 @@ def _overrides(words: list[str]) -> list[tuple[str, str]]:
 
 
 def _train(args: argparse.Namespace) -> int:
+    from ralf_jax.training.memory import keep_freed_memory
+
+    keep_freed_memory()
     from ralf_jax.training.config import load_config
     from ralf_jax.training.loop import train
 
