@@ -1,5 +1,6 @@
 """Versioned folders (models, libraries, data sets) that are written whole or not at all."""
 
+import hashlib
 import json
 import os
 import secrets
@@ -89,6 +90,16 @@ def read_arrays(file: Path) -> dict[str, Any]:
         return unflatten_dict(load_file(file), sep="/")
     except (OSError, SafetensorError) as error:
         raise InputError(f"{file}: is missing or damaged: {error}") from error
+
+
+def file_digest(path: Path) -> str:
+    try:
+        if not path.is_file():
+            raise InputError(f"{path}: no such file")
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from error
 
 
 def _read(path: Path, kind: str) -> dict[str, Any]:

@@ -57,7 +57,7 @@ class Split:
         self.starts = self.counts.cumsum() - self.counts
         self.owners = np.repeat(np.arange(len(self)), self.counts)
         if self.perception.embedder != own:
-            self.keys = embed_again(embedder, (built, name, records), range(len(self)), self.percept)
+            self.keys = embed_again(embedder, (built, name, records), len(self), self.percept)
 
     def __len__(self) -> int:
         return len(self.ids)

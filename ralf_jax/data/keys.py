@@ -2,7 +2,7 @@
 
 import hashlib
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 from jaxtyping import Float
@@ -17,13 +17,13 @@ _CHUNK = 256
 
 
 def embed_again(
-    embedder: str, split: object, records: Sequence[int], percept: Callable[[int], Percept]
+    embedder: str, split: object, count: int, percept: Callable[[int], Percept]
 ) -> Float[np.ndarray, "records key"]:
     """`split` identifies what `percept` reads. Each chunk of keys is kept in the user's cache."""
     folder, code, parts = user_cache_path("ralf-jax") / "keys", inspect.getsource(embedders), []
     folder.mkdir(parents=True, exist_ok=True)
-    for start in tqdm(range(0, len(records), _CHUNK), f"{embedder} keys", leave=False):
-        chunk = list(map(int, records[start : start + _CHUNK]))
+    for start in tqdm(range(0, count, _CHUNK), f"{embedder} keys", leave=False):
+        chunk = list(range(start, min(start + _CHUNK, count)))
         file = folder / hashlib.sha256(repr((embedder, split, chunk, code)).encode()).hexdigest()[:32]
         if not file.exists():
             keys = [embedders.EMBEDDERS[embedder](*percept(record)[:2]) for record in chunk]

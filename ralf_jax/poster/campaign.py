@@ -20,6 +20,7 @@ from pydantic import TypeAdapter, ValidationError
 from tqdm import tqdm
 
 from ralf_jax.errors import InputError
+from ralf_jax.folders import file_digest
 from ralf_jax.poster.designer import Designer
 from ralf_jax.poster.jobs import Job, Settings, run_jobs
 from ralf_jax.poster.outputs import OutputFolder, name_key
@@ -118,7 +119,7 @@ class Campaign:
     def _check(self, designer: Designer) -> tuple[dict[int, Outcome], dict[int, str]]:
         """By row, whether it is failed, unchanged or pending, and the hash of its inputs."""
         shared, folder = [_identity(designer), repr(self._settings)], OutputFolder(self._out)
-        digest, outcomes, hashes = lru_cache(64)(_digest), {}, {}
+        digest, outcomes, hashes = lru_cache(64)(file_digest), {}, {}
         for row in tqdm(self._rows, "checking", leave=False, disable=None):
             photo = self._photo(row)
             outcome = Outcome(row.name, str(photo), row.number, "pending")
@@ -185,16 +186,6 @@ def _identity(designer: Designer) -> str:
     ):
         digest.update(np.asarray(array).tobytes())
     return digest.hexdigest()
-
-
-def _digest(path: Path) -> str:
-    try:
-        if not path.is_file():
-            raise InputError(f"{path}: no such file")
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}") from error
 
 
 def _check_photo(path: Path) -> None:

@@ -17,7 +17,7 @@ from platformdirs import user_cache_path
 from tqdm import tqdm
 
 from ralf_jax.errors import InputError
-from ralf_jax.folders import KINDS, read_manifest
+from ralf_jax.folders import KINDS, file_digest, read_manifest
 from ralf_jax.layout.element import TEXT
 from ralf_jax.sources.designs import DesignRef, list_designs
 from ralf_jax.sources.drawing import render
@@ -89,14 +89,6 @@ def read_archive(source: Path, files: Sequence[Path], dropped: Counter[str]) -> 
     if not posters:
         raise InputError(f"{source}: no poster with any element was found")
     return posters
-
-
-def file_digest(file: Path) -> str:
-    try:
-        with file.open("rb") as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest()
-    except OSError as error:
-        raise InputError(f"{file}: cannot be read: {error.strerror}") from error
 
 
 def _poster(name: str, item: Path | DesignRef, content: str) -> Poster:

@@ -12,7 +12,7 @@ from jaxtyping import Float32
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt
 
 from ralf_jax.errors import InputError
-from ralf_jax.sources.poster import checked
+from ralf_jax.sources.poster import checked, whole
 
 
 @dataclass(frozen=True)
@@ -32,12 +32,8 @@ class CocoFile:
     posters: list[CocoPoster]
 
 
-def _whole(value: object) -> object:
-    return int(value) if isinstance(value, float) and value.is_integer() else value
-
-
 # Ids become strings, so that 7, 7.0 (from a data frame) and "7" are the same image.
-_Id = Annotated[str, BeforeValidator(_whole)]
+_Id = Annotated[str, BeforeValidator(whole)]
 
 
 class _Record(BaseModel):

@@ -30,19 +30,15 @@ from ralf_jax.sources.layers import (
     decode_pixels,
     regrouped,
 )
-from ralf_jax.sources.poster import checked
+from ralf_jax.sources.poster import checked, whole
 
 MAX_BYTES = 500 * 2**20
 
 _TYPESET_AREA = 600_000  # pixels; enough to set a long text, and to enlarge a short one
 _Keyword = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
-_Id = Annotated[str, BeforeValidator(lambda name: name.strip() if isinstance(name, str) else _whole(name))]
+_Id = Annotated[str, BeforeValidator(lambda name: name.strip() if isinstance(name, str) else whole(name))]
 _Length = Annotated[float, Field(gt=-1e7, lt=1e7)]
 _Side = Annotated[float, Field(ge=0, lt=1e7)]
-
-
-def _whole(value: object) -> object:
-    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 class _Record(BaseModel):
@@ -128,7 +124,7 @@ def to_json(design: Design, images: bool = True) -> dict[str, Any]:
     layers = []
     for layer in design.layers:
         fields: dict[str, Any] = {"id": layer.id, "type": layer.type, "z": layer.z}
-        fields["box"] = [_whole(round(float(side), 3)) for side in layer.box]
+        fields["box"] = [whole(round(float(side), 3)) for side in layer.box]
         for name in ("name", "parent", "rotation", "opacity", "visible", "blend", "role", "text"):
             if getattr(layer, name) != _Layer.model_fields[name].default:
                 fields[name] = getattr(layer, name)

@@ -51,6 +51,10 @@ class Pool:
     dropped: Counter[str] = field(default_factory=Counter)  # by cause
 
 
+def whole(value: object) -> object:
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
 def checked(model: type[Checked], values: Any, place: str) -> Checked:
     """`values` as a `model`, or an `InputError` that names `place`, the field and the cause."""
     try:
