@@ -69,6 +69,7 @@ setup(
         "pydantic>=2.10",
         "python-bidi>=0.6.12,<0.8",
         "pyyaml>=6.0",
+        "requests>=2.32",
         "resvg-py>=0.5",
         "safetensors>=0.5",
         f"scann>=1.4.2; {HAS_SCANN}",
@@ -77,6 +78,7 @@ setup(
         "tensorflow-datasets>=4.9.10",
         "tqdm>=4.66",
         "uharfbuzz>=0.57",
+        "urllib3>=2",
         "uvicorn>=0.30",
     ],
     extras_require={
@@ -84,6 +86,16 @@ setup(
         "tpu": ["jax[tpu]>=0.10.2"],
         "dreamsim": ["dreamsim>=0.2.1"],
         "lpips": ["lpips>=0.1.4"],
+        "mason": [
+            "accelerate>=1.10",
+            "matplotlib>=3.9",
+            "peft>=0.18",
+            "rouge-score>=0.1.2",
+            "sacrebleu>=2.4",
+            "torch>=2.6",
+            "torchvision",  # for the image processors
+            "transformers>=5.0",
+        ],
         "ocr": ["onnxruntime>=1.20", "rapidocr>=3.10,<4"],
         "onnx": ["onnxruntime>=1.20"],
         "reproduce": ["matplotlib>=3.9"],
@@ -103,10 +115,13 @@ setup(
             "pytest>=9",
             "pytest-xdist",
             "rapidocr>=3.10,<4",
+            "rouge-score>=0.1.2",
             "ruff>=0.17.8,<0.18",
+            "sacrebleu>=2.4",
             "setuptools>=77",  # a test builds the wheel
             "types-cachetools",
             "types-PyYAML",
+            "types-requests",
         ],
     },
 )

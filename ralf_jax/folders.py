@@ -18,7 +18,7 @@ from safetensors.numpy import load_file, save
 from ralf_jax.errors import InputError
 
 FORMAT_VERSION = 1
-KINDS = ("model", "library", "dataset", "run", "report")
+KINDS = ("model", "library", "dataset", "run", "report", "pairs", "adapter", "miner")
 
 # The manifest's list of what we wrote, which tells our files from the user's.
 _WRITTEN = "written_files"
@@ -78,11 +78,29 @@ def read_manifest(path: Path, kind: str) -> dict[str, Any]:
     return manifest
 
 
+def open_folder(path: Path, kind: str, manifest: dict[str, Any]) -> dict[str, Any]:
+    """For a folder that grows file by file: its manifest, after making it with `manifest` if it is new."""
+    if not os.path.exists(path / f"{kind}.json"):
+        with write_folder(path, kind, manifest):
+            pass
+    return read_manifest(path, kind)
+
+
+def write_file(file: Path, data: bytes) -> None:
+    """The file appears whole or not at all."""
+    draft = file.with_name(f".{file.name}.{secrets.token_hex(4)}")
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(data)
+        draft.replace(file)
+    except OSError as error:
+        raise InputError(f"{file}: cannot be written: {error.strerror}") from error
+
+
 def write_arrays(file: Path, tree: dict[str, Any]) -> None:
-    """Nested dicts of arrays, as safetensors. The file appears whole or not at all."""
-    flat, draft = flatten_dict(tree, sep="/"), file.with_name(f".{file.name}.{secrets.token_hex(4)}")
-    draft.write_bytes(save({name: np.asarray(array, order="C") for name, array in flat.items()}))
-    draft.replace(file)
+    """Nested dicts of arrays, as safetensors."""
+    flat = flatten_dict(tree, sep="/")
+    write_file(file, save({name: np.asarray(array, order="C") for name, array in flat.items()}))
 
 
 def read_arrays(file: Path) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""ralf pairs mine"""
+"""ralf pairs, and its command mine"""
 
 import argparse
 import sys
@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ralf_jax.cli import pairs_data, pairs_flags, pairs_model
 from ralf_jax.errors import InputError
 
 if TYPE_CHECKING:
@@ -17,23 +18,11 @@ def register(commands: argparse._SubParsersAction) -> None:
     summary = "find layers that are composed with each other"
     actions = commands.add_parser("pairs", help=summary).add_subparsers(required=True, metavar="ACTION")
     mine = actions.add_parser("mine", help="find clipping, blending, overlaying and morphing pairs by rule")
-    add_designs(mine)
-    mine.add_argument(
-        "--bare", action="store_true", help="the paper's rules alone, with no check of the pixels"
-    )
-    mine.add_argument(
-        "--no-filters",
-        action="store_true",
-        help="also pair layers that are translucent, or under 1%% or over 99%% of the canvas",
-    )
+    pairs_flags.add_designs(mine)
+    pairs_flags.add_rules(mine)
     mine.set_defaults(run=_mine)
-
-
-def add_designs(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "files", nargs="+", type=Path, metavar="DESIGN", help="a PSD, Crello parquet or JSON file"
-    )
-    parser.add_argument("--out", required=True, type=Path, metavar="DIR")
+    pairs_data.register(actions)
+    pairs_model.register(actions)
 
 
 def report(batch: "Batch", makers: Mapping[str, "Maker"], out: Path) -> int:

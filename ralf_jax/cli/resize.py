@@ -5,7 +5,8 @@ from functools import partial
 from pathlib import Path
 
 from ralf_jax.cli import code
-from ralf_jax.cli.pairs import add_designs, report
+from ralf_jax.cli.pairs import report
+from ralf_jax.cli.pairs_flags import add_designs
 from ralf_jax.errors import InputError
 
 

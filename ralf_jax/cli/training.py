@@ -3,10 +3,7 @@
 import argparse
 from pathlib import Path
 
-from ralf_jax.cli import code, hosts
-from ralf_jax.errors import InputError
-
-_PREFIX = "--config."
+from ralf_jax.cli import code, hosts, overrides
 
 
 def register(commands: argparse._SubParsersAction) -> None:
@@ -32,17 +29,6 @@ def register(commands: argparse._SubParsersAction) -> None:
     export.set_defaults(run=_export)
 
 
-def _overrides(words: list[str]) -> list[tuple[str, str]]:
-    pairs, rest = [], iter(words)
-    for word in rest:
-        name, equals, value = word.removeprefix(_PREFIX).partition("=")
-        text = value if equals else next(rest, None)
-        if not word.startswith(_PREFIX) or text is None:
-            raise InputError(f"{word}: expected --config.NAME=VALUE; see ralf train --help")
-        pairs.append((name, text))
-    return pairs
-
-
 def _train(args: argparse.Namespace) -> int:
     from ralf_jax.training.memory import keep_freed_memory
 
@@ -50,7 +36,7 @@ def _train(args: argparse.Namespace) -> int:
     from ralf_jax.training.config import load_config
     from ralf_jax.training.loop import train
 
-    config = load_config(args.config, _overrides(args.overrides))
+    config = load_config(args.config, overrides.parse(args.overrides, "train"))
     step = train(config, args.workdir, args.prepare_only)
     if args.prepare_only:
         return 0

@@ -1,24 +1,19 @@
 """Mining and resizing many designs into a folder. One bad design does not stop the rest."""
 
-import io
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from PIL import Image
-
 from ralf_jax.errors import InputError
-from ralf_jax.pairs.mining import mine
-from ralf_jax.pairs.pictures import pair_pictures
+from ralf_jax.pairs.mining import check_count, mine
+from ralf_jax.pairs.pictures import pair_pictures, png
 from ralf_jax.poster.outputs import OutputFolder, check_names
 from ralf_jax.sources.design_json import to_json
 from ralf_jax.sources.designs import DesignRef, list_designs
 from ralf_jax.sources.drawing import draw
 from ralf_jax.sources.layers import Design, box_of
 from ralf_jax.sources.psd_writing import to_psd
-
-MAX_PAIRS = 1000  # in one design; the bare rules pair every two tiles of a mosaic
 
 Maker = Callable[[Design, str], dict[str, bytes]]  # the files for a design and a stem
 
@@ -28,15 +23,7 @@ class Batch:
 
     def __init__(self, files: Sequence[Path], out: Path) -> None:
         self._folder = OutputFolder(out, files)
-        self.designs: list[DesignRef] = []
-        self.faults: list[InputError] = []
-        for file in files:
-            try:
-                if not (found := list_designs(file)):
-                    raise InputError(f"{file}: holds no designs")
-                self.designs += found
-            except InputError as error:
-                self.faults.append(error)
+        self.designs, self.faults = find_designs(files)
         check_names([ref.file.with_stem(ref.stem) for ref in self.designs])
 
     def run(self, makers: Mapping[str, Maker]) -> Iterator[tuple[DesignRef, list[str] | InputError]]:
@@ -57,10 +44,20 @@ class Batch:
                     yield ref, InputError(f"{ref}: {error}")
 
 
+def find_designs(files: Sequence[Path]) -> tuple[list[DesignRef], list[InputError]]:
+    designs, faults = [], []
+    for file in files:
+        try:
+            if not (found := list_designs(file)):
+                raise InputError(f"{file}: holds no designs")
+            designs += found
+        except InputError as error:
+            faults.append(error)
+    return designs, faults
+
+
 def pair_files(design: Design, stem: str, pixels: bool, filters: bool) -> dict[str, bytes]:
-    pairs = mine(design, pixels, filters)
-    if len(pairs) > MAX_PAIRS:
-        raise InputError(f"layers: they make {len(pairs)} pairs; the limit is {MAX_PAIRS}")
+    pairs = check_count(mine(design, pixels, filters))
     names = [f"{stem}-{number}.png" for number in range(1, len(pairs) + 1)]
     result = {
         "pixels": pixels,
@@ -68,13 +65,13 @@ def pair_files(design: Design, stem: str, pixels: bool, filters: bool) -> dict[s
         "pairs": [{**pair._asdict(), "picture": name} for pair, name in zip(pairs, names, strict=True)],
         "design": to_json(design, images=False),
     }
-    pictures = zip(names, map(_png, pair_pictures(design, pairs)), strict=True)
+    pictures = zip(names, map(png, pair_pictures(design, pairs)), strict=True)
     return {f"{stem}.json": _json(result), **dict(pictures)}
 
 
 def design_files(design: Design, stem: str) -> dict[str, bytes]:
     return {
-        f"{stem}.png": _png(draw(design.shown, box_of(design.edges), design.size)),
+        f"{stem}.png": png(draw(design.shown, box_of(design.edges), design.size)),
         f"{stem}.json": _json(to_json(design)),
         f"{stem}.psd": to_psd(design),
     }
@@ -82,9 +79,3 @@ def design_files(design: Design, stem: str) -> dict[str, bytes]:
 
 def _json(fields: dict[str, Any]) -> bytes:
     return (json.dumps(fields, indent=1) + "\n").encode()
-
-
-def _png(image: Image.Image) -> bytes:
-    buffer = io.BytesIO()
-    image.save(buffer, "PNG", compress_level=3)
-    return buffer.getvalue()

@@ -1,8 +1,11 @@
 """Finds the compositional pairs of a design."""
 
+from ralf_jax.errors import InputError
 from ralf_jax.pairs.evidence import confirms
 from ralf_jax.pairs.rules import Pair, candidates
 from ralf_jax.sources.layers import Design
+
+MAX_PAIRS = 1000  # in one design; the bare rules pair every two tiles of a mosaic
 
 
 def mine(design: Design, pixels: bool = True, filters: bool = True) -> list[Pair]:
@@ -12,3 +15,9 @@ def mine(design: Design, pixels: bool = True, filters: bool = True) -> list[Pair
         for kind, lower, upper in candidates(design, filters)
         if not pixels or confirms(kind, lower, upper)
     ]
+
+
+def check_count(pairs: list[Pair]) -> list[Pair]:
+    if len(pairs) > MAX_PAIRS:
+        raise InputError(f"layers: they make {len(pairs)} pairs; the limit is {MAX_PAIRS}")
+    return pairs

@@ -19,7 +19,7 @@ from ralf_jax.sources.photos import read_photo
 CELL = 300  # a motif is drawn in a square of this side
 _SHORT_WORDS = ("GLOW", "HOME", "LOVE", "MOON", "NOVA", "OPEN", "ROAD", "SALE", "SHOP", "TOUR", "WAVE")
 _WORDS = (*_SHORT_WORDS, "BLOOM", "COAST", "FRESH", "SOUND", "STORE", "WORLD")
-_SHAPES = ("box", "rounded", "disc", "arch", "hexagon", "diamond", "triangle", "star", "blob")
+SHAPES = ("box", "rounded", "disc", "arch", "hexagon", "diamond", "triangle", "star", "blob")
 _SWAP = Image.Transpose.TRANSPOSE
 Choice = TypeVar("Choice")
 
@@ -50,7 +50,7 @@ class Studio:
         picture = Image.fromarray(ground).resize((width, height), Image.Resampling.BICUBIC)
         for side in self.rng.uniform(0.05, 0.4, 30) * max(width, height):
             corner = (self.rng.random(2) * picture.size - side / 2).astype(int).tolist()
-            mask = self.mask(self.pick(_SHAPES), int(side), int(side)).point(lambda value: value * 2 // 3)
+            mask = self.mask(self.pick(SHAPES), int(side), int(side)).point(lambda value: value * 2 // 3)
             picture.paste(self.color(), tuple(corner), mask)
         return picture
 
@@ -69,7 +69,7 @@ class Studio:
         return mask.resize((width, height), Image.Resampling.LANCZOS, mask.getbbox())
 
     def shape(self, shape: str, width: int, height: int) -> Image.Image:
-        return _filled(self.mask(shape, width, height), self.color())
+        return filled(self.mask(shape, width, height), self.color())
 
     def framed(self, picture: Image.Image, shape: str) -> Image.Image:
         """Saved as a JPEG on the way, as layers often are, so that no two are equal to the bit."""
@@ -79,7 +79,7 @@ class Studio:
     def lettering(self, words: str, width: int, gap: int | None = None) -> tuple[Image.Image, Box]:
         """The words without the letter at `gap`, and where that letter was."""
         font = ImageFont.truetype(self.pick((BOLD, BOLD, REGULAR)), 100)
-        mask = Image.new("L", (900, 300))
+        mask = Image.new("L", (1200, 300))
         ImageDraw.Draw(mask).multiline_text((10, 0), words, 255, font)
         left, top, right, bottom = mask.getbbox() or (0, 0, 1, 1)
         start, end = (10 + font.getlength(words[:index]) for index in (gap or 0, (gap or 0) + 1))
@@ -87,11 +87,11 @@ class Studio:
             mask.paste(0, (round(start), 0, round(end), mask.height))
         scale = width / (right - left)
         mask = mask.resize((width, round(scale * (bottom - top))), box=(left, top, right, bottom))
-        return _filled(mask, self.color()), Box(scale * (start - left), 0, scale * (end - start), mask.height)
+        return filled(mask, self.color()), Box(scale * (start - left), 0, scale * (end - start), mask.height)
 
     def text(self, width: int, left: float, top: float, words: str | None = None) -> Layer:
         words = words or self.pick(_WORDS)
-        return _layer("text", self.lettering(words, width)[0], left, top, words)
+        return placed("text", self.lettering(words, width)[0], left, top, words)
 
 
 def _clipping(studio: Studio, real: bool) -> Motif:
@@ -101,7 +101,7 @@ def _clipping(studio: Studio, real: bool) -> Motif:
         studio.pick(("cut-out", "cut-out", "dimmed") if real else ("sticker", "moved", "badge")),
     )
     width, height = rng.integers(230, CELL, 2).tolist()
-    picture, shape = studio.picture(width, height), studio.pick(_SHAPES)
+    picture, shape = studio.picture(width, height), studio.pick(SHAPES)
     size = rng.integers(90, 150, 2)
     corner = (rng.random(2) * (np.array(picture.size) - size)).astype(int)
     source = (corner + (np.array(picture.size) - size) * rng.uniform(0.3, 0.7)) % (picture.size - size)
@@ -111,11 +111,11 @@ def _clipping(studio: Studio, real: bool) -> Motif:
     )
     if variant == "dimmed":
         picture = ImageEnhance.Brightness(picture).enhance(rng.uniform(0.5, 0.8))
-    top = _layer("image", studio.framed(part, shape), *(corner + rng.uniform(-0.5, 0.5, 2)))
+    top = placed("image", studio.framed(part, shape), *(corner + rng.uniform(-0.5, 0.5, 2)))
     if variant == "badge":
-        top = _layer("shape", studio.shape(shape, *size.tolist()), *corner)
+        top = placed("shape", studio.shape(shape, *size.tolist()), *corner)
     between = studio.text(width - 10, 5, min(corner[1] + size[1] / 4, height - 85))
-    return Motif([_layer("image", studio.framed(picture, "box"), 0, 0), between, top], variant)
+    return Motif([placed("image", studio.framed(picture, "box"), 0, 0), between, top], variant)
 
 
 def _blending(studio: Studio, real: bool) -> Motif:
@@ -123,7 +123,7 @@ def _blending(studio: Studio, real: bool) -> Motif:
     variants = ("panes", "zoom", "mirror") if real else ("gallery", "gallery", "repeat", "shapes")
     rng, variant = studio.rng, studio.pick(variants)
     width, height, gap = int(rng.integers(115, 140)), int(rng.integers(140, 260)), int(rng.integers(2, 14))
-    shapes = [studio.pick(_SHAPES[:4] if variant == "panes" else _SHAPES[:6]) for _ in range(2)]
+    shapes = [studio.pick(SHAPES[:4] if variant == "panes" else SHAPES[:6]) for _ in range(2)]
     stacked, drop = rng.random() < 0.5, int(rng.integers(30))
 
     def picture(*size: int) -> Image.Image:
@@ -145,7 +145,7 @@ def _blending(studio: Studio, real: bool) -> Motif:
     if variant == "shapes":
         pixels = [studio.shape(shape, width, height) for shape in shapes]
     kind: LayerType = "shape" if variant == "shapes" else "image"
-    layers = [_layer(kind, pixels[0], 0, 0), _layer(kind, pixels[1], width + gap, drop)]
+    layers = [placed(kind, pixels[0], 0, 0), placed(kind, pixels[1], width + gap, drop)]
     if stacked:
         layers = [_transposed(layer) for layer in layers]
     return Motif(layers[:: studio.pick((1, -1))], variant)
@@ -155,7 +155,7 @@ def _overlaying(studio: Studio, real: bool) -> Motif:
     """Two things of one size, one a little off the other."""
     rng, variant = studio.rng, studio.pick(("shadow", "outline") if real else ("unrelated",))
     kind: LayerType = studio.pick(("text", "image", "shape"))
-    size, shape, words = rng.integers(130, 220, 2).tolist(), studio.pick(_SHAPES), studio.pick(_WORDS)
+    size, shape, words = rng.integers(130, 220, 2).tolist(), studio.pick(SHAPES), studio.pick(_WORDS)
 
     def draw(shape: str, words: str) -> Image.Image:
         if kind == "text":
@@ -165,19 +165,19 @@ def _overlaying(studio: Studio, real: bool) -> Motif:
     front, back_words = draw(shape, words), words
     mask = front.getchannel("A")
     if variant == "shadow":
-        back = _filled(mask.filter(ImageFilter.GaussianBlur(rng.uniform(0, 2))), studio.color((0, 0.3)))
+        back = filled(mask.filter(ImageFilter.GaussianBlur(rng.uniform(0, 2))), studio.color((0, 0.3)))
     elif variant == "outline":
         core = ImageOps.crop(ImageOps.expand(mask, 2).filter(ImageFilter.MinFilter(5)), 2)
-        back = _filled(ImageChops.subtract(mask, core), studio.color())
+        back = filled(ImageChops.subtract(mask, core), studio.color())
     else:  # another word or shape, or as in a collage another photo of the same shape
         back_words = studio.pick([word for word in _WORDS if word != words])
-        others = [name for name in _SHAPES if (name in _SHAPES[:4]) != (shape in _SHAPES[:4])]
+        others = [name for name in SHAPES if (name in SHAPES[:4]) != (shape in SHAPES[:4])]
         back = draw(shape if kind == "image" else studio.pick(others), back_words).resize(front.size)
     x, y = rng.uniform(0.07, 0.2, 2) * front.size * rng.choice([-1, 1], 2)
     back_kind: LayerType = kind if not real or (kind == "text" and rng.random() < 0.5) else "shape"
     layers = [
-        _layer(back_kind, back, max(x, 0), max(y, 0), back_words if back_kind == "text" else None),
-        _layer(kind, front, max(-x, 0), max(-y, 0), words if kind == "text" else None),
+        placed(back_kind, back, max(x, 0), max(y, 0), back_words if back_kind == "text" else None),
+        placed(kind, front, max(-x, 0), max(-y, 0), words if kind == "text" else None),
     ]
     return Motif(layers, variant)
 
@@ -197,17 +197,17 @@ def _morphing(studio: Studio, real: bool) -> Motif:
         pixels, slot = studio.lettering(word, width, index)
         words = f"{word[:index]} {word[index + 1 :]}" if real else word
         pixels = pixels if real else studio.lettering(word, width)[0].resize(pixels.size)
-    size, shape = (round(slot.width), round(slot.height)), studio.pick(_SHAPES)
+    size, shape = (round(slot.width), round(slot.height)), studio.pick(SHAPES)
     kind: LayerType = studio.pick(("shape", "image"))
     graphic = studio.shape(shape, *size) if kind == "shape" else studio.framed(studio.picture(*size), shape)
-    return Motif([_layer("text", pixels, 0, 0, words), _layer(kind, graphic, slot.left, slot.top)], variant)
+    return Motif([placed("text", pixels, 0, 0, words), placed(kind, graphic, slot.left, slot.top)], variant)
 
 
-def _layer(kind: LayerType, pixels: Image.Image, left: float, top: float, text: str | None = None) -> Layer:
+def placed(kind: LayerType, pixels: Image.Image, left: float, top: float, text: str | None = None) -> Layer:
     return Layer("", kind, Box(float(left), float(top), *pixels.size), pixels, text=text)
 
 
-def _filled(mask: Image.Image, color: tuple[int, ...]) -> Image.Image:
+def filled(mask: Image.Image, color: tuple[int, ...]) -> Image.Image:
     pixels = Image.new("RGBA", mask.size, color)
     pixels.putalpha(mask)
     return pixels

@@ -11,16 +11,18 @@ from ralf_jax.sources.layers import Design, Layer
 
 PairType = Literal["clipping", "blending", "overlaying", "morphing"]
 TYPES: tuple[PairType, ...] = get_args(PairType)
+Kind = PairType | Literal["other"]  # a model may find a pair that fits no rule
+KINDS: tuple[Kind, ...] = (*TYPES, "other")
 
 _AREA = 0.01, 0.99  # of the canvas
 _SIZE_RATIO, _BLENDING_IOU, _OVERLAYING_IOU = 1.1, 0.1, (0.3, 0.8)
 # The paper gives no figures for these.
-_CONTAINED = 0.95  # of the inner box's area, since a round letter or a soft edge overshoots
+CONTAINED = 0.95  # of the inner box's area, since a round letter or a soft edge overshoots
 _LETTER_HEIGHT, _LETTER_WIDTH = (0.5, 1.5), 1.5  # in heights of a line
 
 
 class Pair(NamedTuple):
-    type: PairType
+    type: Kind
     lower: str  # the id of the layer behind
     upper: str
 
@@ -32,7 +34,7 @@ def candidates(design: Design, filters: bool = True) -> Iterator[tuple[PairType,
         edges = np.stack([lower.edges, upper.edges]).clip(0, np.tile(design.size, 2))
         sizes, shared = area(edges), intersection(*edges)
         iou, alike = shared / (sizes.sum() - shared), sizes.max() <= _SIZE_RATIO * sizes.min()
-        if shared >= _CONTAINED * sizes.min():
+        if shared >= CONTAINED * sizes.min():
             if high - low >= 2:
                 yield "clipping", lower, upper
             if lower.type == "text" != upper.type and _is_letter_sized(upper, lower):

@@ -1,27 +1,23 @@
-"""The routes."""
+"""The editor's routes."""
 
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import FastAPI, Query, Request, Response
-from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse
-from fastapi.staticfiles import StaticFiles
-from fastapi_offline import FastAPIOffline
 
 from ralf_jax.poster.sizes import PRESETS
-from ralf_jax.server.faults import Fault, Refusal
-from ralf_jax.server.guard import MAX_UPLOAD, UPLOADS, Guard, answer
+from ralf_jax.server.base import PAGE, guarded_app
+from ralf_jax.server.faults import Fault
+from ralf_jax.server.guard import MAX_UPLOAD, UPLOADS
 from ralf_jax.server.messages import Drawing, Info, Job, Result, Uploaded
 from ralf_jax.server.studio import Studio
 from ralf_jax.server.uploads import Kind
 
-PAGE = Path(__file__).with_name("page")
 EXAMPLES = {file.name: file for file in sorted(Path(str(files("ralf_jax.examples"))).glob("*.jpg"))}
 
 _TYPES = {
@@ -34,25 +30,11 @@ _BYTES = {"content": {"application/octet-stream": {"schema": {"type": "string", 
 
 
 def make_app(studio: Studio) -> FastAPI:
-    app = FastAPIOffline(
-        title="ralf-jax", version=version("ralf-jax"), redoc_url=None, responses={"4XX": {"model": Refusal}}
-    )
-    app.add_middleware(Guard)
+    app = guarded_app()
     worker = ThreadPoolExecutor(1)  # one job already uses every core
 
     async def work(function: Callable[..., Any], *arguments: Any) -> Any:
         return await asyncio.wrap_future(worker.submit(function, *arguments))
-
-    @app.exception_handler(Fault)
-    def refuse(request: Request, fault: Fault) -> Response:
-        return answer(fault)
-
-    @app.exception_handler(RequestValidationError)
-    def refuse_form(request: Request, error: RequestValidationError) -> Response:
-        fault = error.errors()[0]
-        if len(fault["loc"]) < 2 or fault["type"] == "json_invalid":
-            return answer(Fault(422, "the body must be a JSON object, sent as application/json"))
-        return answer(Fault(422, fault["msg"], str(fault["loc"][1])[:60].encode(errors="replace").decode()))
 
     @app.get("/api/info")
     def info() -> Info:
@@ -100,7 +82,6 @@ def make_app(studio: Studio) -> FastAPI:
     def page() -> FileResponse:
         return FileResponse(PAGE / "index.html")
 
-    app.mount("/page", StaticFiles(directory=PAGE))
     return app
 
 

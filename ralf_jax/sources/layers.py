@@ -88,6 +88,10 @@ class Design:
             and intersection(layer.edges, self.edges) > 0
         )
 
+    @cached_property
+    def by_id(self) -> dict[str, Layer]:
+        return {layer.id: layer for layer in self.layers}
+
 
 def box_of(edges: Float[np.ndarray, " 4"]) -> Box:
     return Box(*edges[:2].tolist(), *(edges[2:] - edges[:2]).tolist())

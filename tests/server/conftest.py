@@ -1,6 +1,7 @@
 import shutil
 import socket
 import threading
+from contextlib import contextmanager
 
 import httpx
 import pytest
@@ -15,17 +16,28 @@ def studio(starter, tmp_path_factory):
     return Studio({"default": starter}, tmp_path_factory.mktemp("uploads"))
 
 
+@pytest.fixture(scope="session")
+def served():
+    """Puts an app on a real server on loopback."""
+
+    @contextmanager
+    def serve(app):
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            server = uvicorn.Server(uvicorn.Config(app, log_level="warning", ws="none"))
+            address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+            thread = threading.Thread(target=server.run, args=([listener],))
+            thread.start()
+            yield address
+            server.should_exit = True
+            thread.join()
+
+    return serve
+
+
 @pytest.fixture(scope="module")
-def url(studio):
-    """A real server on loopback."""
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        server = uvicorn.Server(uvicorn.Config(make_app(studio), log_level="warning", ws="none"))
-        address = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
+def url(studio, served):
+    with served(make_app(studio)) as address:
         yield address
-        server.should_exit = True
-        thread.join()
 
 
 @pytest.fixture
@@ -36,7 +48,7 @@ def client(url):
 
 @pytest.fixture
 def page(url):
-    """The editor in Chromium. A script's error, or a request to another host, fails the test."""
+    """The server's page in Chromium. A script's error, or a request to another host, fails the test."""
     from playwright.sync_api import sync_playwright
 
     if not shutil.which("chromium"):

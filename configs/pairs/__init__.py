@@ -1,0 +1,1 @@
+"""Configs for `ralf pairs`, loaded by name or path."""

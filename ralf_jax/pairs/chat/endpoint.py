@@ -1,0 +1,136 @@
+"""A model behind an OpenAI-compatible endpoint that the user names."""
+
+import base64
+import io
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+from urllib.parse import urlsplit
+
+import requests
+from PIL import Image
+from urllib3.util import Retry
+
+from ralf_jax.errors import InputError
+from ralf_jax.pairs.chat.messages import TEMPERATURE, Failure, Request, shrunk
+
+# Not OPENAI_API_KEY, which would go to whatever endpoint is named.
+KEY_VARIABLE = "RALF_API_KEY"
+MAX_IMAGE_BYTES = 20_000_000
+_BUSY = (408, 409, 429, 500, 502, 503, 504, 529)
+_FAILURES_IN_A_ROW = 12
+_SECONDS = (10, 600)  # to connect, and to reply
+
+
+class Endpoint:
+    def __init__(
+        self,
+        url: str,
+        name: str,
+        image: int = 512,
+        max_image_bytes: int = MAX_IMAGE_BYTES,
+        batch: int = 4,
+        backoff: float = 2.0,
+    ) -> None:
+        self._url, self._host = _completions(url)
+        self.name, self.identity, self.batch = name, repr((self._url, name, image, max_image_bytes)), batch
+        self._image, self._max_image_bytes = image, max_image_bytes
+        self._failures, self._cause = 0, ""
+        self._key = os.environ.get(KEY_VARIABLE, "").strip()
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise InputError(f"{KEY_VARIABLE}: has a character that no key has")
+        retry = Retry(
+            total=5,
+            connect=2,
+            read=2,
+            other=0,
+            status_forcelist=_BUSY,
+            allowed_methods=None,
+            backoff_factor=backoff,
+            raise_on_status=False,
+        )
+        self._session = requests.Session()
+        self._session.mount(self._url, requests.adapters.HTTPAdapter(max_retries=retry, pool_maxsize=batch))
+
+    def replies(self, requests: Sequence[Request], attempt: int = 0) -> list[str | Failure]:
+        # Checked before a batch, so that the good replies of the last one were kept.
+        if self._failures >= _FAILURES_IN_A_ROW:
+            raise InputError(
+                f"{self._host}: {self._failures} requests in a row failed, the last with {self._cause}"
+            )
+        with ThreadPoolExecutor(self.batch) as pool:
+            replies = list(pool.map(lambda request: self._reply(request, attempt), requests))
+        for reply in replies:
+            self._failures = self._failures + 1 if isinstance(reply, Failure) else 0
+            self._cause = reply.cause if isinstance(reply, Failure) else ""
+        return replies
+
+    def _reply(self, request: Request, attempt: int) -> str | Failure:
+        images = [
+            {"type": "image_url", "image_url": {"url": self._data_uri(each)}} for each in request.images
+        ]
+        content = [*images, {"type": "text", "text": request.text}] if images else request.text
+        body = {
+            "model": self.name,
+            "messages": [{"role": "user", "content": content}],
+            "max_tokens": request.tokens,
+            "temperature": TEMPERATURE if attempt else 0,
+        }
+        try:
+            # A redirect would take the designs to an address that the user did not name.
+            response = self._session.post(
+                self._url, json=body, auth=self._sign, timeout=_SECONDS, allow_redirects=False
+            )
+        except requests.RequestException as error:
+            raise InputError(f"{self._host}: does not answer ({type(error).__name__})") from None
+        status = response.status_code
+        if status in (401, 403):  # the body may quote a part of the key
+            raise InputError(f"{self._host}: refuses the request ({status}); check the key in {KEY_VARIABLE}")
+        if status in (404, 405) or 300 <= status < 400:
+            raise InputError(f"{self._host}: answers {status}; check --endpoint and the model {self.name!r}")
+        if status != 200:
+            return Failure(f"status {status}: {' '.join(self._hidden(response.text).split())[:200]}")
+        try:
+            choice = response.json()["choices"][0]
+            if choice.get("finish_reason") == "content_filter" or choice["message"].get("refusal"):
+                return Failure("a refusal by the model")
+            return self._hidden(choice["message"]["content"] or "").strip()
+        except (ValueError, LookupError, TypeError, AttributeError):
+            return ""  # asked again, as any empty reply is
+
+    def _sign(self, request: Any) -> Any:
+        """As `auth`, it also keeps requests from sending a password out of ~/.netrc."""
+        if self._key:
+            request.headers["Authorization"] = f"Bearer {self._key}"
+        return request
+
+    def _hidden(self, text: str) -> str:
+        # A short key is a local server's placeholder, such as "none", and may be a word of the reply.
+        return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
+
+    def _data_uri(self, image: Image.Image) -> str:
+        side = self._image
+        while side >= 32:
+            shrunk(image, side).save(file := io.BytesIO(), "JPEG", quality=90)
+            if len(encoded := base64.b64encode(file.getvalue())) <= self._max_image_bytes:
+                return f"data:image/jpeg;base64,{encoded.decode()}"
+            side = min(side, max(image.size)) * 3 // 4
+        raise InputError(f"--max-image-bytes: no image fits in {self._max_image_bytes}")
+
+
+def _completions(url: str) -> tuple[str, str]:
+    """The address to post to, and its host. Messages name only the host, as the rest may hold a secret."""
+    try:
+        parts = urlsplit(url.strip())
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid:
+        raise InputError("--endpoint: expected an address such as http://127.0.0.1:8000/v1")
+    if "@" in parts.netloc:
+        raise InputError(f"--endpoint: holds a user or a password; put the key in {KEY_VARIABLE}")
+    path = parts.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
+    return str(
+        requests.Request(url=parts._replace(path=path, fragment="").geturl()).prepare().url
+    ), parts.netloc

@@ -1,0 +1,1 @@
+"""A data set of designs and their pairs: building, annotating and reviewing it."""

@@ -1,0 +1,145 @@
+"""A model labels the pairs in the paper's three stages, and describes layers for grounding questions."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import TypeVar
+
+from PIL import Image
+from tqdm import tqdm
+
+from ralf_jax.pairs.chat.cache import ask
+from ralf_jax.pairs.chat.messages import Chat, Failure, Request
+from ralf_jax.pairs.config import Style
+from ralf_jax.pairs.dataset import prompts
+from ralf_jax.pairs.dataset.records import Annotation, Grounding, Record, Sample, dice
+from ralf_jax.pairs.dataset.store import LONGEST, Dataset
+from ralf_jax.pairs.dataset.votes import item_id, read_votes
+from ralf_jax.pairs.metadata import Metadata
+from ralf_jax.pairs.pictures import alone
+from ralf_jax.sources.drawing import render
+
+GROUNDED = 0.2  # of a design's layers
+Job = TypeVar("Job")
+Parsed = TypeVar("Parsed")
+
+
+def annotate_pairs(
+    data: Dataset, chat: Chat, style: Style = "compact", limit: int | None = None
+) -> Counter[str]:
+    """Those with no annotation yet, failed ones too. Counts what is confirmed, rejected and failed."""
+    votes, counts = read_votes(data), Counter[str]()
+    jobs = [
+        (record, sample)
+        for record in data.records()
+        for sample in record.pairs
+        if not sample.annotation and not votes[item_id(record, sample)]  # a new answer would void its votes
+    ]
+    jobs.sort(key=lambda job: job[1].failure is not None)
+    for batch in _batches(jobs[:limit], chat.batch, "Pairs"):
+        for (record, sample), result in zip(batch, _three_stages(data, chat, style, batch), strict=True):
+            with data.edit(record.key) as stored:
+                own = next(each for each in stored.pairs if each.pair == sample.pair)
+                own.annotation, own.failure = (
+                    (None, result.cause) if isinstance(result, Failure) else (result, None)
+                )
+            counts[
+                "failed" if isinstance(result, Failure) else "confirmed" if result.purpose else "rejected"
+            ] += 1
+    return counts
+
+
+def annotate_layers(data: Dataset, chat: Chat, designs: int = 1000) -> Counter[str]:
+    """A fifth of the layers of that many training designs. Counts what is described and what failed."""
+    records, counts = [record for record in data.records() if record.split == "train"], Counter[str]()
+    records.sort(key=lambda record: not record.grounding)  # so that a grown data set keeps its choice
+    jobs = [(record, index) for record in records[:designs] for index in _unanswered(record)]
+    for batch in _batches(jobs, chat.batch, "Layers"):
+        layers = [data.design(record.key).shown[index] for record, index in batch]
+        requests = [prompts.description(layer, alone(layer, LONGEST)) for layer in layers]
+        replies = ask(chat, requests, partial(sentences, prompts.DESCRIPTION), data.path / "replies")
+        for (record, index), layer, reply in zip(batch, layers, replies, strict=True):
+            outcome = {"failure": reply.cause} if isinstance(reply, Failure) else {"description": reply}
+            with data.edit(record.key) as stored:
+                stored.grounding[layer.id] = Grounding(index=index, labelled_by=chat.name, **outcome)
+            counts["failed" if isinstance(reply, Failure) else "described"] += 1
+    return counts
+
+
+def sentences(opening: str, reply: str) -> str | None:
+    """The whole sentences after `opening`, each once. None for a refusal or a stump."""
+    match = re.match(rf"[\W_]*{opening.rstrip(':')}[*_ ]*:[*_\s]*(.*)", reply, re.IGNORECASE | re.DOTALL)
+    parts = re.split(r"(?<=[.!?。])\s+|(?<=[.!?][\"”)])\s+", " ".join(match[1].split())) if match else []
+    whole = " ".join(dict.fromkeys(part for part in parts if re.search(r"[.!?。][\"”)]?$", part)))
+    return whole if len(re.findall(r"[^\W\d]{2,}", whole)) >= 3 and not _REFUSAL.match(whole) else None
+
+
+_REFUSAL = re.compile(
+    r"(I'm |I am )?sorry|I (can ?not|can't|am unable|apologi[sz]e)|I'm unable|as an AI", re.I
+)
+
+
+def _verdict(reply: str) -> tuple[bool, str] | None:
+    match = re.match(r"[\W_]*(?:verdict[\W_]*)?(yes|no)(?= *(?:$|[^\w /]))", reply, re.IGNORECASE)
+    return (match[1].lower() == "yes", " ".join(reply.split())) if match else None
+
+
+def _three_stages(
+    data: Dataset, chat: Chat, style: Style, batch: Sequence[tuple[Record, Sample]]
+) -> list[Annotation | Failure]:
+    pairs = [sample.pair for _, sample in batch]
+    metadata = [Metadata(data.design(record.key), style) for record, _ in batch]
+    failures: dict[int, Failure] = {}
+
+    def run(
+        stage: str, requests: dict[int, Request], parse: Callable[[str], Parsed | None]
+    ) -> dict[int, Parsed]:
+        results = {}
+        for row, reply in zip(
+            requests, ask(chat, [*requests.values()], parse, data.path / "replies"), strict=True
+        ):
+            if isinstance(reply, Failure):
+                failures[row] = Failure(f"{stage}, by {chat.name}: {reply.cause}")
+            else:
+                results[row] = reply
+        return results
+
+    def images(row: int) -> tuple[Image.Image, ...]:
+        design = metadata[row].design
+        return render(design, longest=LONGEST), *(alone(design.by_id[end], LONGEST) for end in pairs[row][1:])
+
+    requests = {row: prompts.structure(metadata[row], pair) for row, pair in enumerate(pairs)}
+    structures = run("structure", requests, partial(sentences, prompts.STRUCTURE))
+    requests = {row: prompts.verification(pairs[row], text, images(row)) for row, text in structures.items()}
+    verdicts = run("verification", requests, _verdict)
+    requests = {
+        row: prompts.purpose(pairs[row], structures[row], seen)
+        for row, (real, seen) in verdicts.items()
+        if real
+    }
+    purposes = run("purpose", requests, partial(sentences, prompts.PURPOSE))
+    return [
+        failures.get(row)
+        or Annotation(
+            labelled_by=chat.name,
+            structure=structures[row],
+            verification=verdicts[row][1],
+            purpose=purposes.get(row),
+        )
+        for row in range(len(batch))
+    ]
+
+
+def _unanswered(record: Record) -> list[int]:
+    random, count = dice("grounding", record.key), sum(record.layers.values())
+    chosen = random.sample(range(count), int(GROUNDED * count + random.random()))
+    done = {each.index for each in record.grounding.values() if each.description}
+    return [index for index in chosen if index not in done]
+
+
+def _batches(jobs: Sequence[Job], size: int, title: str) -> Iterator[Sequence[Job]]:
+    with tqdm(desc=title, total=len(jobs), disable=not jobs) as progress:
+        for start in range(0, len(jobs), size):
+            yield (batch := jobs[start : start + size])
+            progress.update(len(batch))

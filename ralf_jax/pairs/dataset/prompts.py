@@ -1,0 +1,62 @@
+"""What the annotating model is asked."""
+
+from PIL import Image
+
+from ralf_jax.pairs.chat.messages import Request
+from ralf_jax.pairs.metadata import Metadata, quoted
+from ralf_jax.pairs.relations import relate
+from ralf_jax.pairs.rules import Kind, Pair
+from ralf_jax.sources.layers import Layer
+
+STRUCTURE, VERDICT, PURPOSE, DESCRIPTION = "Structure:", "Verdict:", "Purpose:", "Description:"
+
+_EFFECTS: dict[Kind, str] = {
+    "clipping": "the front layer is cut out of the back layer's picture, so that something passes between",
+    "blending": "the two layers are crops of one picture",
+    "overlaying": "one layer is the shadow or the outline of the other",
+    "morphing": "a graphic takes the place of a letter in a text",
+    "other": "the two layers were made to be seen as one thing",
+}
+
+
+def structure(metadata: Metadata, pair: Pair) -> Request:
+    design = metadata.design
+    back, front = design.by_id[pair.lower], design.by_id[pair.upper]
+    text = (
+        f"These are the layers of a graphic design.\n{metadata.text()}\n\n"
+        f"Back layer: {metadata.row(back)}\n"
+        f"Front layer: {metadata.row(front, relate(front, back, design))}\n\n"
+        "In two sentences, compare the back and the front layer: their types, sizes, alignment, overlap and "
+        f'places in the stack. State only what the figures show. Begin with "{STRUCTURE}".'
+    )
+    return Request(text, opening=STRUCTURE, tokens=100)
+
+
+def verification(pair: Pair, structure: str, images: tuple[Image.Image, ...]) -> Request:
+    text = (
+        "The pictures are a graphic design, then its back layer alone, then its front layer alone. "
+        f"Their metadata was described so: {structure}\n\n"
+        f"Do the pictures agree with that, and do they show that {_EFFECTS[pair.type]}? "
+        f'Begin with "{VERDICT} yes." or "{VERDICT} no.", then say in one sentence what the two layers show.'
+    )
+    return Request(text, images, VERDICT, tokens=80)
+
+
+def purpose(pair: Pair, structure: str, verification: str) -> Request:
+    text = (
+        f"In a graphic design, {_EFFECTS[pair.type]}.\nFrom the metadata: {structure}\n"
+        f"From the pictures: {verification}\n\n"
+        "A student asks why the designer composed these two layers. Answer in one or two sentences, in a "
+        f'designer\'s terms, with no ids and no figures. Begin with "{PURPOSE}".'
+    )
+    return Request(text, opening=PURPOSE, tokens=80)
+
+
+def description(layer: Layer, crop: Image.Image) -> Request:
+    """Without the whole design, which small models would describe instead. A script adds the position."""
+    words = f" that reads {quoted(layer, 80)}" if layer.text else ""
+    text = (
+        f"This is one {layer.type} layer of a graphic design{words}. "
+        f'Describe its colour and form in one short sentence. Begin with "{DESCRIPTION}".'
+    )
+    return Request(text, (crop,), DESCRIPTION, tokens=48)

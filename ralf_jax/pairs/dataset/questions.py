@@ -1,0 +1,63 @@
+"""The questions of a split: one for each labelled pair."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from ralf_jax.errors import InputError
+from ralf_jax.pairs.dataset.records import Record, Sample, Split, dice
+from ralf_jax.pairs.dataset.store import Dataset
+from ralf_jax.pairs.dataset.votes import item_id, read_votes, verdict
+from ralf_jax.pairs.rules import Kind
+
+
+class Question(NamedTuple):
+    key: str  # the design's
+    source: str
+    type: Kind
+    query: str
+    partner: str
+    purpose: str
+    accepted: tuple[str, ...]  # every partner of the query, as a layer may be in several pairs
+
+
+def asked(record: Record, sample: Sample) -> tuple[str, str]:
+    """The query and its partner. Either layer may be asked about, or "the one above" would always do."""
+    first, second = dice(record.key, sample.lower, sample.upper).sample([sample.lower, sample.upper], 2)
+    return first, second
+
+
+def questions(
+    data: Dataset,
+    split: Split,
+    types: Collection[str] = (),
+    sources: Collection[str] = (),
+    unreviewed: bool = False,
+) -> list[Question]:
+    """The test split has only what review kept, unless `unreviewed`. No split has what review dropped."""
+    records, votes, found, waiting, unlabelled = data.records(), read_votes(data), [], 0, 0
+    known = sorted({record.source for record in records})
+    if unknown := set(sources) - set(known):
+        raise InputError(f"{data.path}: has no source {min(unknown)!r}; it has {', '.join(known) or 'none'}")
+    for record in records:
+        if record.split != split or (sources and record.source not in sources):
+            continue
+        verdicts = [(each, verdict(each, votes[item_id(record, each)])) for each in record.pairs]
+        live = [(each, state) for each, state in verdicts if each.purpose and state != "dropped"]
+        unlabelled += sum(not each.purpose and not each.annotation for each in record.pairs)
+        for sample, state in live:
+            if types and sample.type not in types:
+                continue
+            if split == "test" and state == "waiting" and not unreviewed:
+                waiting += 1
+                continue
+            query, partner = asked(record, sample)
+            ends = [{each.lower, each.upper} for each, _ in live]
+            accepted = tuple(sorted(set().union(*(end for end in ends if query in end)) - {query}))
+            purpose = str(sample.purpose)
+            found.append(Question(record.key, record.source, sample.type, query, partner, purpose, accepted))
+    if not found:
+        hints = [f"; {waiting} wait for ralf pairs review, or pass --unreviewed"] * bool(waiting)
+        hints += [f"; {unlabelled} wait for ralf pairs annotate"] * bool(unlabelled)
+        wanted = " of those types and sources" * bool(types or sources)
+        raise InputError(f"{data.path}: the {split} split has no labelled pairs{wanted}{''.join(hints)}")
+    return found

@@ -1,0 +1,91 @@
+"""What a data set holds."""
+
+import io
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from ralf_jax.errors import InputError
+from ralf_jax.pairs.dataset.records import Record, Sample
+from ralf_jax.pairs.dataset.store import Dataset
+from ralf_jax.pairs.dataset.votes import item_id, read_votes, verdict
+from ralf_jax.vision.extras import require
+
+
+def measure(data: Dataset) -> dict[str, Any]:
+    records, votes = data.records(), read_votes(data)
+    if not records:
+        raise InputError(f"{data.path}: holds no designs")
+    sources = sorted({record.source for record in records})
+    samples = [(record, sample) for record in records for sample in record.pairs]
+    tested = [
+        (sample, votes[item_id(record, sample)]) for record, sample in samples if record.split == "test"
+    ]
+    cast = [vote for record, sample in samples for vote in votes[item_id(record, sample)]]
+    grounding = [each for record in records for each in record.grounding.values()]
+    return {
+        "sources": {name: _layers([each for each in records if each.source == name]) for name in sources},
+        "designs": Counter(record.split for record in records),
+        **{
+            f"{split} pairs": Counter(sample.type for record, sample in samples if record.split == split)
+            for split in ("train", "val", "test")
+        },
+        "found by": Counter(sample.found_by for _, sample in samples),
+        "annotation": Counter(_state(sample) for _, sample in samples),
+        "labelled by": Counter(sample.labelled_by for _, sample in samples if sample.labelled_by),
+        "grounding by": Counter(each.labelled_by if each.description else "failed" for each in grounding),
+        "test review": Counter(verdict(sample, own) for sample, own in tested if sample.purpose),
+        "votes": {
+            "cast": len(cast),
+            "correct": sum(vote.correct for vote in cast),
+            "plausible": sum(vote.plausible for vote in cast),
+        },
+    }
+
+
+def text(figures: dict[str, Any]) -> str:
+    lines = [
+        f"{name}: {each['designs']} designs of {min(each['histogram'])} to {max(each['histogram'])} layers, "
+        f"mean {each['mean']:.2f}, median {each['median']:g}; {_counts(each['types'])}"
+        for name, each in figures["sources"].items()
+    ]
+    return "\n".join(
+        lines + [f"{name}: {_counts(each)}" for name, each in figures.items() if name != "sources"]
+    )
+
+
+def chart(figures: dict[str, Any]) -> bytes:
+    """The share of each source's designs by their number of layers, as in the paper's Figure 4."""
+    figure = require("matplotlib.figure", "mason", "--out").Figure((7, 3.6), 130, layout="constrained")
+    axes, bars, labels = figure.subplots(), [], []
+    for name, each in figures["sources"].items():
+        shares = [100 * count / each["designs"] for count in each["histogram"].values()]
+        bars.append(axes.bar(list(each["histogram"]), shares, 0.9, alpha=0.6))
+        labels.append(f"{name}: mean {each['mean']:.2f}, median {each['median']:g}".replace("$", r"\$"))
+    axes.set(xlabel="Layers in a design", ylabel="Designs, %")
+    axes.locator_params("x", integer=True)
+    axes.legend(bars, labels)
+    figure.savefig(file := io.BytesIO(), format="png")
+    return file.getvalue()
+
+
+def _layers(records: list[Record]) -> dict[str, Any]:
+    counts = [sum(record.layers.values()) for record in records]
+    return {
+        "designs": len(records),
+        "mean": float(np.mean(counts)),
+        "median": float(np.median(counts)),
+        "histogram": dict(sorted(Counter(counts).items())),
+        "types": sum((Counter(record.layers) for record in records), Counter()),
+    }
+
+
+def _state(sample: Sample) -> str:
+    if sample.annotation:
+        return "confirmed" if sample.annotation.purpose else "rejected"
+    return "failed" if sample.failure else "not asked"
+
+
+def _counts(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count} {name}" for name, count in sorted(counts.items())) or "none"

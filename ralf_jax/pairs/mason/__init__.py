@@ -1,0 +1,1 @@
+"""MASON: which layer is composed with a given one, and why."""

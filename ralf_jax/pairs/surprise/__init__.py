@@ -1,0 +1,1 @@
+"""Model-based mining: pairs are sought where language models find the metadata hard to predict."""

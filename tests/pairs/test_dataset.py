@@ -1,0 +1,137 @@
+import json
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+from PIL import Image
+
+from ralf_jax.errors import InputError
+from ralf_jax.pairs.dataset.questions import questions
+from ralf_jax.pairs.dataset.records import Sample
+from ralf_jax.pairs.dataset.staging import stage
+from ralf_jax.pairs.dataset.store import Dataset
+from ralf_jax.pairs.dataset.votes import Vote, cast, item_id
+from ralf_jax.pairs.mining import mine
+from ralf_jax.sources.design_json import to_json
+
+
+def save(design, file):
+    file.write_text(json.dumps(to_json(design)))
+    return file
+
+
+def mined(data, design, split, *ends):
+    samples = [
+        Sample(type="other", lower=a, upper=b, found_by="rules", planted_purpose="Depth.") for a, b in ends
+    ]
+    data.add(design, "mine", split, samples)
+
+
+def test_a_staged_design_has_its_pair_and_no_other():
+    staged = [stage(seed) for seed in range(60)]
+    assert all(5 <= len(each.design.shown) == len(each.design.layers) <= 8 for each in staged)
+    assert sum(mine(each.design) == list(each.pairs) for each in staged) >= 56
+    assert len({pair.type for each in staged for pair in each.pairs}) == 4
+    others = [stage(seed, art) for seed in range(20) for art in ("plain", "decoy")]
+    assert not any(each.pairs for each in others) and sum(bool(mine(each.design)) for each in others) <= 1
+
+
+def test_build_mines_each_design_once_whatever_its_file_is_called(tmp_path, pairs):
+    design, found, _ = stage(1)
+    files = [save(design, tmp_path / "a.json"), save(replace(design, id="copy"), tmp_path / "b.json")]
+    (tmp_path / "broken.json").write_text("{")
+    status, out, err = pairs("build", tmp_path / "broken.json", *files, "--out", tmp_path / "data")
+    assert status == 2 and "broken.json" in err and "added 1 designs; 1 were there already" in out
+    pairs("build", files[0], "--out", tmp_path / "data", "--split", "val")
+    (record,) = Dataset(tmp_path / "data").records()
+    assert [sample.pair for sample in record.pairs] == list(found)
+    assert to_json(Dataset(tmp_path / "data").design(record.key)) == to_json(design)
+
+
+def test_copies_with_other_words_share_a_split(tmp_path, pairs):
+    files = []
+    for seed in range(30):
+        design = stage(seed).design
+        reworded = tuple(replace(layer, text=layer.text and "Other words") for layer in design.layers)
+        files += [save(design, tmp_path / f"{seed}.json")]
+        files += [save(replace(design, layers=reworded), tmp_path / f"{seed}-b.json")]
+    pairs("build", *files, "--out", tmp_path / "data", "--bare")
+    splits = Counter((record.name, record.split) for record in Dataset(tmp_path / "data").records())
+    assert list(splits.values()) == [2] * 30 and len({split for _, split in splits}) > 1
+
+
+def test_each_split_gets_designs_of_its_own_from_one_seed(planted):
+    planted(3, "train")
+    assert Counter(record.split for record in planted(3, "test").records()) == {"train": 3, "test": 3}
+
+
+def test_a_folder_of_the_users_is_not_taken_over(tmp_path, pairs):
+    (tmp_path / "notes.txt").write_text("mine")
+    status, _, err = pairs("plant", "--count", 1, "--out", tmp_path)
+    assert status == 2 and "not empty" in err and [file.name for file in tmp_path.iterdir()] == ["notes.txt"]
+
+
+@pytest.mark.parametrize(
+    ("votes", "kept"),
+    [
+        ({"a": True, "b": True, "c": True}, True),
+        ({"a": True, "b": True}, False),
+        ({"a": True, "b": True, " B ": True}, False),
+        ({"a": True, "b": True, "c": False}, False),
+        ({"a": True, "b": True, "c": True, "d": False}, False),
+        ({"a": True, "b": True, "c": False, "C": True}, True),
+    ],
+)
+def test_the_test_split_keeps_what_three_reviewers_all_call_correct(planted, votes, kept):
+    data, (design, found, _) = planted(1, "test"), stage(3)
+    mined(data, design, "test", next(iter(found))[1:])
+    (record,) = [each for each in data.records() if each.source == "mine"]
+    for reviewer, correct in votes.items():
+        cast(
+            data, item_id(record, record.pairs[0]), Vote(reviewer=reviewer, correct=correct, plausible=False)
+        )
+    assert (record.key in [each.key for each in questions(data, "test")]) == kept
+    with data.edit(record.key) as stored:
+        stored.pairs[0].planted_purpose = "Words that nobody has seen."
+    assert [each.source for each in questions(data, "test")] == ["planted"]
+
+
+def test_an_empty_split_says_what_it_waits_for(tmp_path):
+    data, (design, found, _) = Dataset(tmp_path / "data", create=True), stage(3)
+    mined(data, design, "test", next(iter(found))[1:])
+    with pytest.raises(InputError, match="1 wait for ralf pairs review"):
+        questions(data, "test")
+    with pytest.raises(InputError, match="no source 'crello'; it has mine"):
+        questions(data, "test", sources=["crello"])
+    assert len(questions(data, "test", unreviewed=True)) == 1
+
+
+def test_any_partner_of_a_layer_in_several_pairs_is_right(tmp_path):
+    data, design = Dataset(tmp_path / "data", create=True), stage(3).design
+    a, b, c = (layer.id for layer in design.layers[:3])
+    mined(data, design, "val", (a, b), (a, c), (b, c))
+    assert all({each.query, *each.accepted} == {a, b, c} for each in questions(data, "val"))
+
+
+def test_either_layer_of_a_pair_is_asked_about(planted):
+    data = planted(30, "val")
+    lower = {record.key: record.pairs[0].lower for record in data.records()}
+    assert 8 <= sum(each.query == lower[each.key] for each in questions(data, "val")) <= 22
+
+
+def test_stats_count_layers_and_draw_them(tmp_path, pairs):
+    for count in (1, 2, 6):
+        layers = [{"type": "shape", "box": [0, 0, 5 + side, 5], "color": "red"} for side in range(count)]
+        layers += [{"type": "text", "box": [0, 0, 9, 9], "text": "x", "visible": False}]
+        (tmp_path / f"{count}.json").write_text(json.dumps({"width": 99, "height": 99, "layers": layers}))
+    pairs("build", *tmp_path.glob("*.json"), "--out", tmp_path / "data", "--source", r"$\nosuch$")
+    figures = json.loads(pairs("stats", tmp_path / "data", "--json", "--out", tmp_path / "chart")[1])
+    assert figures["sources"][r"$\nosuch$"] == {
+        "designs": 3,
+        "mean": 3,
+        "median": 2,
+        "histogram": {"1": 1, "2": 1, "6": 1},
+        "types": {"shape": 9},
+    }
+    assert len(Image.open(tmp_path / "chart" / "layers.png").getcolors(10**6)) > 10
+    assert "3 designs of 1 to 6 layers, mean 3.00, median 2; 9 shape" in pairs("stats", tmp_path / "data")[1]
