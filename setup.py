@@ -78,7 +78,7 @@ setup(
         "tensorflow-datasets>=4.9.10",
         "tqdm>=4.66",
         "uharfbuzz>=0.57",
-        "urllib3>=2",
+        "urllib3>=2.6.3",
         "uvicorn>=0.30",
     ],
     extras_require={

@@ -59,13 +59,15 @@ def config(args: argparse.Namespace, command: str) -> "PairsConfig":
     return load_config(args.config, overrides.parse(args.overrides, f"pairs {command}"))
 
 
-def chat(model: str, endpoint: str | None, image: int, args: argparse.Namespace) -> "Chat":
+def chat(
+    model: str, endpoint: str | None, image: int, args: argparse.Namespace, key: str = "RALF_API_KEY"
+) -> "Chat":
     from ralf_jax.pairs.chat.endpoint import Endpoint
     from ralf_jax.pairs.chat.local import Local
 
     if endpoint is None:
         return Local(model, image)
-    return Endpoint(endpoint, model, image, args.max_image_bytes, args.parallel)
+    return Endpoint(endpoint, model, image, args.max_image_bytes, args.parallel, key_variable=key)
 
 
 def word(text: str) -> str:

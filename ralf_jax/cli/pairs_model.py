@@ -32,7 +32,7 @@ def register(actions: argparse._SubParsersAction) -> None:
     evaluate.add_argument("--unreviewed", action="store_true", help="also test pairs that still lack votes")
     _add_filters(evaluate)
     evaluate.add_argument("--judge", metavar="NAME", help="a chat model that marks the reasons from 0 to 10")
-    evaluate.add_argument("--judge-endpoint", metavar="URL", help="if that model is served")
+    evaluate.add_argument("--judge-endpoint", metavar="URL", help="its key goes in RALF_JUDGE_API_KEY")
     evaluate.add_argument(
         "--out", type=Path, metavar="DIR", help="for scores.md, and scores.json with the answers"
     )
@@ -42,7 +42,9 @@ def register(actions: argparse._SubParsersAction) -> None:
     ask.add_argument("file", type=Path, metavar="DESIGN", help="a PSD, Crello parquet or JSON file")
     ask.add_argument("--layer", required=True, metavar="ID", help="or the layer's name")
     ask.add_argument("--index", type=flags.natural, metavar="N", help="which artboard or row, from 0")
-    ask.add_argument("--adapter", type=Path, metavar="DIR", help="from ralf pairs train")
+    ask.add_argument(
+        "--adapter", type=Path, metavar="DIR", help="from ralf pairs train (default: the rules answer)"
+    )
     _add_zero_shot(ask)
     ask.add_argument("--out", type=Path, default=Path("out"), metavar="DIR", help="(default: out)")
     ask.set_defaults(run=_ask)
@@ -66,16 +68,16 @@ def _add_zero_shot(parser: argparse.ArgumentParser) -> None:
     flags.add_endpoint(parser)
 
 
-def _zero_shot(args: argparse.Namespace, command: str) -> list["Answerer"]:
+def _zero_shot(args: argparse.Namespace, command: str) -> "Answerer | None":
     from ralf_jax.pairs.mason.answerer import Answerer
 
     if not args.config:
         if args.overrides or args.endpoint:
             flag = (args.overrides or ["--endpoint"])[0].partition("=")[0]
             raise InputError(f"{flag}: is unknown, or goes with --zero-shot")
-        return []
+        return None
     config = flags.config(args, command).mason
-    return [Answerer("zero-shot", flags.chat(config.model, args.endpoint, config.image, args), config)]
+    return Answerer("zero-shot", flags.chat(config.model, args.endpoint, config.image, args), config)
 
 
 def _train(args: argparse.Namespace) -> None:
@@ -101,8 +103,9 @@ def _evaluate(args: argparse.Namespace) -> None:
     if out:
         out.check("scores", ["scores.md", "scores.json"])
     asked = questions(data, args.split, args.types, args.sources, args.unreviewed)
-    models = _zero_shot(args, "evaluate") + [Answerer.load(folder) for folder in args.adapter]
-    judge = flags.chat(args.judge, args.judge_endpoint, 512, args) if args.judge else None
+    models = [each for each in (_zero_shot(args, "evaluate"), *map(Answerer.load, args.adapter)) if each]
+    # The judge has a key of its own, as it may be with another provider.
+    judge = args.judge and flags.chat(args.judge, args.judge_endpoint, 512, args, "RALF_JUDGE_API_KEY")
     result = {"split": args.split, "unreviewed": args.unreviewed, **evaluate(data, asked, models, judge)}
     print(tables := markdown(result), end="")
     if out:
@@ -111,15 +114,19 @@ def _evaluate(args: argparse.Namespace) -> None:
         )
 
 
-def _ask(args: argparse.Namespace) -> None:
+def _ask(args: argparse.Namespace) -> int:
     from ralf_jax.pairs.mason.answerer import Answerer
     from ralf_jax.pairs.mason.asking import ask_file
 
-    if bool(args.adapter) == bool(args.config):
-        raise InputError("give either --adapter DIR, from ralf pairs train, or --zero-shot CONFIG")
-    (model,) = _zero_shot(args, "ask") or [Answerer.load(args.adapter)]
+    if args.adapter and args.config:
+        raise InputError("--adapter: does not go with --zero-shot")
+    model = _zero_shot(args, "ask") or (args.adapter and Answerer.load(args.adapter))
     answer = ask_file(model, args.file, args.index, args.layer, args.out)
+    if answer is None:
+        print("partner: none by the rules; a model may see one, with --adapter or --zero-shot")
+        return 1
     name = f" ({answer['partner_name']!r})" * bool(answer["partner_name"])
     print(f"partner: {answer['partner']}{name}")
     print(f"reason: {answer['reason']}")
     print(f"picture: {args.out / answer['picture']}")
+    return 0

@@ -8,12 +8,12 @@ from ralf_jax.sources.layers import Design
 MAX_PAIRS = 1000  # in one design; the bare rules pair every two tiles of a mosaic
 
 
-def mine(design: Design, pixels: bool = True, filters: bool = True) -> list[Pair]:
-    """What the paper's rules propose and, with `pixels`, the layers' pixels confirm."""
+def mine(design: Design, pixels: bool = True, filters: bool = True, layer: str | None = None) -> list[Pair]:
+    """What the paper's rules propose and, with `pixels`, the pixels confirm; with `layer`, only its own."""
     return [
         Pair(kind, lower.id, upper.id)
         for kind, lower, upper in candidates(design, filters)
-        if not pixels or confirms(kind, lower, upper)
+        if layer in (None, lower.id, upper.id) and (not pixels or confirms(kind, lower, upper))
     ]
 
 

@@ -13,6 +13,13 @@ PairType = Literal["clipping", "blending", "overlaying", "morphing"]
 TYPES: tuple[PairType, ...] = get_args(PairType)
 Kind = PairType | Literal["other"]  # a model may find a pair that fits no rule
 KINDS: tuple[Kind, ...] = (*TYPES, "other")
+EFFECTS: dict[Kind, str] = {
+    "clipping": "the front layer is cut out of the back layer's picture, so that something passes between",
+    "blending": "the two layers are crops of one picture",
+    "overlaying": "one layer is the shadow or the outline of the other",
+    "morphing": "a graphic takes the place of a letter in a text",
+    "other": "the two layers were made to be seen as one thing",
+}
 
 _AREA = 0.01, 0.99  # of the canvas
 _SIZE_RATIO, _BLENDING_IOU, _OVERLAYING_IOU = 1.1, 0.1, (0.3, 0.8)

@@ -1,13 +1,14 @@
 """LoRA fine-tuning of a transformers model, which resumes where it stopped."""
 
 import math
+import os
 import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 from ralf_jax.errors import InputError
-from ralf_jax.folders import open_folder
+from ralf_jax.folders import open_folder, write_folder
 from ralf_jax.pairs.chat.pretrained import libraries
 from ralf_jax.pairs.config import Tuning
 
@@ -17,6 +18,11 @@ Example = TypeVar("Example")
 
 def claim(folder: Path, kind: str, manifest: dict[str, Any]) -> None:
     """Makes the run's folder, or checks that it holds this very run."""
+    if os.environ.get("RANK", "0") != "0":  # under torchrun, the first process does it
+        return
+    if folder.is_dir() and not any(folder.glob("*/*")):  # an earlier start saved nothing
+        with write_folder(folder, kind, manifest):
+            pass
     found = open_folder(folder, kind, manifest)
     if changed := [name for name in manifest if found.get(name) != manifest[name]]:
         raise InputError(f"{folder}: holds a run with different {changed[0]}; choose another folder")
@@ -55,6 +61,7 @@ def tune(
         dataloader_pin_memory=gpu,
         label_names=["labels"],
     )
+    arguments._n_gpu = min(1, arguments.n_gpu)  # DataParallel would part an image's patches; use torchrun
     at_once = arguments.train_batch_size * arguments.world_size
     arguments.gradient_accumulation_steps = math.ceil(settings.batch / at_once)
     trainer = transformers.Trainer(

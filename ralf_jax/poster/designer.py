@@ -59,14 +59,15 @@ class Designer:
     def load(cls, model: str | Path | None = None, library: str | Path | None = None) -> "Designer":
         folder = STARTER if model is None else Path(model)
         loaded = Model.load(folder)
-        if not loaded.config.neighbours:
-            if library is not None:
-                raise InputError(
-                    f"{library}: the model {folder} was trained without retrieval, and takes no library"
-                )
+        if library is None and not loaded.config.neighbours:
             return cls(loaded, None)
-        path = folder / LIBRARY if library is None else Path(library)
-        return cls(loaded, Library.load(path).for_model(loaded.labels, loaded.perception, str(path)))
+        return cls.with_library(loaded, folder / LIBRARY if library is None else Path(library))
+
+    @classmethod
+    def with_library(cls, model: Model, path: Path) -> "Designer":
+        if not model.config.neighbours:
+            raise InputError(f"{path}: the model was trained without retrieval, and takes no library")
+        return cls(model, Library.load(path).for_model(model.labels, model.perception, str(path)))
 
     def generate(
         self,

@@ -72,7 +72,7 @@ def make_review_app(data: Dataset, split: Split = "test") -> FastAPI:
             "design": record.name,
             "type": sample.type,
             "question": QUESTION.format(query=metadata.names[query]),
-            "answer": f"{metadata.names[partner]}. {sample.purpose}",
+            "answer": f"Layer {metadata.names[partner]}. {sample.purpose}",
             "labelled_by": sample.labelled_by,
             "layers": [
                 metadata.fields(each) | {"role": roles.get(each.id)} for each in metadata.design.shown

@@ -48,10 +48,7 @@ class Studio:
             name = path.resolve().name
             if name in (*designers, DEFAULT):
                 raise InputError(f"{path}: libraries go by their folders' names, and {name!r} is taken")
-            if own.library is None:
-                raise InputError(f"{path}: the model was trained without retrieval, and takes no library")
-            library = Library.load(path).for_model(own.model.labels, own.model.perception, str(path))
-            designers[name] = Designer(own.model, library)
+            designers[name] = Designer.with_library(own.model, path)
         return cls(designers | {DEFAULT: own}, folder)
 
     def warm_up(self, photo: Path) -> None:

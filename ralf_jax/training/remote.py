@@ -16,6 +16,7 @@ from platformdirs import user_cache_path
 from tqdm import tqdm
 
 from ralf_jax.errors import InputError
+from ralf_jax.folders import file_digest
 
 _CONTENTS = "contents.json"
 
@@ -51,7 +52,7 @@ def upload(place: str) -> None:
         return
     folder = _mirror(place)
     paths = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()}
-    own = {name: _digest(path) for name, path in paths.items() if not name.startswith(".")}
+    own = {name: file_digest(path) for name, path in paths.items() if not name.startswith(".")}
     with _bucket(place) as (files, root):
         if not files.exists(f"{root}/{_CONTENTS}"):
             files.pipe_file(f"{root}/{_CONTENTS}", b"{}")
@@ -69,11 +70,6 @@ def _mirror(place: str) -> Path:
     return (
         user_cache_path("ralf-jax") / "remote" / hashlib.sha256(place.rstrip("/").encode()).hexdigest()[:16]
     )
-
-
-def _digest(file: Path) -> str:
-    with file.open("rb") as opened:
-        return hashlib.file_digest(opened, "sha256").hexdigest()
 
 
 def _listing(files: Any, root: str) -> dict[str, str]:

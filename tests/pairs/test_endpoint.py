@@ -81,7 +81,7 @@ def test_a_rate_limit_is_waited_out_as_the_server_asks(mock, monkeypatch):
 def test_a_server_that_keeps_failing_stops_the_run(mock):
     play(mock, (500, "broken", {}))
     endpoint = client(mock)
-    assert endpoint.replies(HELLO * 12) == [Failure("status 500: broken")] * 12
+    assert endpoint.replies(HELLO * 12) == [Failure("status 500: broken", passing=True)] * 12
     with pytest.raises(InputError, match="12 requests in a row failed, the last with status 500"):
         endpoint.replies(HELLO)
 

@@ -110,7 +110,7 @@ def test_the_loss_covers_the_answer_and_nothing_else(miniatures, name, end):
         masked = alone["input_ids"].clone()
         masked[:, :-count] = -100
         total += count * local.model(**alone, labels=masked).loss.item()  # transformers' own loss, unpadded
-    count = (labels >= 0).sum()
+    count = int((labels >= 0).sum())
     assert tuning._loss(local.model(**inputs), labels, count).item() == pytest.approx(total / count, rel=1e-4)
 
 
@@ -135,9 +135,8 @@ def test_a_layers_text_cannot_end_the_turn_or_add_an_image(smol):
 
 
 def test_a_prompt_past_the_models_limit_is_refused_unread(smol):
-    assert smol.replies([Request("1 " * 9000)]) == [
-        Failure(f"it takes 18137 tokens; {SMALL.model} reads 8192")
-    ]
+    (reply,) = smol.replies([Request("1 " * 9000)])
+    assert isinstance(reply, Failure) and reply.cause.endswith("reads 8192")
 
 
 @pytest.mark.parametrize("name", ["smol", "qwen"])

@@ -16,6 +16,7 @@ from ralf_jax.pairs.mason.baselines import BASELINES
 from ralf_jax.pairs.mason.evaluation import evaluate
 from ralf_jax.pairs.mason.prompts import Prompts
 from ralf_jax.pairs.mason.report import markdown
+from ralf_jax.sources.design_json import to_json
 from ralf_jax.sources.designs import read_design
 from tests.mock_endpoint import prompt_of
 
@@ -28,7 +29,9 @@ def question(kind="other", purpose="Depth."):
 
 def trained(mock, **fields):
     blank = {"structure": False, "alignment": False, "types": [], "sources": [], "data": "", "designs": []}
-    return Answerer("DF", Endpoint(mock.url, "student"), SMALL, Adapter(settings=SMALL, **blank | fields))
+    return Answerer(
+        "DF", Endpoint(mock.url, "student", backoff=0), SMALL, Adapter(settings=SMALL, **blank | fields)
+    )
 
 
 def oracle(data, right):
@@ -165,9 +168,36 @@ def test_a_model_is_never_scored_on_its_training_designs(planted, mock):
 
 
 def test_a_failed_request_is_not_counted_as_a_wrong_answer(planted, mock):
-    data, mock.script = planted(2, "test"), lambda body: (400, "no", {})
+    data, mock.script = planted(2, "test"), lambda body: (503, "busy", {})
     with pytest.raises(InputError, match="2 questions got no answer"):
         evaluate(data, questions(data, "test"), [trained(mock)])
+
+
+@pytest.mark.parametrize("reply", ["", (400, "too long", {})])
+def test_a_question_that_the_model_cannot_answer_is_wrong_and_reported(planted, mock, reply):
+    data, mock.script = planted(2, "test"), lambda body: reply
+    result = evaluate(data, questions(data, "test"), [trained(mock)])
+    assert result["rows"][-1]["weighted"] == 0 and "DF: 2 unanswered" in markdown(result)
+
+
+def test_the_judge_never_gets_the_other_endpoints_key(planted, mock, pairs, monkeypatch):
+    monkeypatch.setenv("RALF_API_KEY", "for-the-model")
+    monkeypatch.delenv("RALF_JUDGE_API_KEY", raising=False)
+    data = planted(1, "test")
+    mock.script = oracle(data, lambda each: True)
+    endpoints = ["--endpoint", mock.url, "--judge-endpoint", mock.url]
+    pairs("evaluate", data.path, "--zero-shot", "small", "--judge", "judge", *endpoints)
+    assert [each.headers["Authorization"] for each in mock.seen] == ["Bearer for-the-model", None]
+
+
+def test_with_no_model_the_rules_answer(pairs, tmp_path):
+    design, ((kind, lower, upper),), _ = stage(1)
+    (tmp_path / "a.json").write_text(json.dumps(to_json(design)))
+    for query, partner in ((lower, upper), (upper, lower)):
+        status, out, _ = pairs("ask", tmp_path / "a.json", "--layer", query, "--out", tmp_path)
+        assert status == 0 and out.startswith(f"partner: {partner}") and f"reason: {kind.title()}" in out
+    status, out, _ = pairs("ask", tmp_path / "a.json", "--layer", design.layers[0].id, "--out", tmp_path)
+    assert status == 1 and out.startswith("partner: none")
 
 
 @pytest.mark.parametrize("typed", ["query", " THE query "])

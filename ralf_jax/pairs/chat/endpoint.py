@@ -4,7 +4,7 @@ import base64
 import io
 import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from multiprocessing.pool import ThreadPool
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -15,9 +15,6 @@ from urllib3.util import Retry
 from ralf_jax.errors import InputError
 from ralf_jax.pairs.chat.messages import TEMPERATURE, Failure, Request, shrunk
 
-# Not OPENAI_API_KEY, which would go to whatever endpoint is named.
-KEY_VARIABLE = "RALF_API_KEY"
-MAX_IMAGE_BYTES = 20_000_000
 _BUSY = (408, 409, 429, 500, 502, 503, 504, 529)
 _FAILURES_IN_A_ROW = 12
 _SECONDS = (10, 600)  # to connect, and to reply
@@ -29,17 +26,18 @@ class Endpoint:
         url: str,
         name: str,
         image: int = 512,
-        max_image_bytes: int = MAX_IMAGE_BYTES,
+        max_image_bytes: int = 20_000_000,
         batch: int = 4,
         backoff: float = 2.0,
+        key_variable: str = "RALF_API_KEY",  # not OPENAI_API_KEY, which would go to whatever is named
     ) -> None:
         self._url, self._host = _completions(url)
         self.name, self.identity, self.batch = name, repr((self._url, name, image, max_image_bytes)), batch
         self._image, self._max_image_bytes = image, max_image_bytes
         self._failures, self._cause = 0, ""
-        self._key = os.environ.get(KEY_VARIABLE, "").strip()
+        self._key, self._variable = os.environ.get(key_variable, "").strip(), key_variable
         if not (self._key.isascii() and self._key.isprintable()):
-            raise InputError(f"{KEY_VARIABLE}: has a character that no key has")
+            raise InputError(f"{key_variable}: has a character that no key has")
         retry = Retry(
             total=5,
             connect=2,
@@ -48,6 +46,7 @@ class Endpoint:
             status_forcelist=_BUSY,
             allowed_methods=None,
             backoff_factor=backoff,
+            retry_after_max=120,
             raise_on_status=False,
         )
         self._session = requests.Session()
@@ -59,8 +58,8 @@ class Endpoint:
             raise InputError(
                 f"{self._host}: {self._failures} requests in a row failed, the last with {self._cause}"
             )
-        with ThreadPoolExecutor(self.batch) as pool:
-            replies = list(pool.map(lambda request: self._reply(request, attempt), requests))
+        with ThreadPool(self.batch) as pool:  # unlike an executor, it lets Ctrl-C through at once
+            replies = pool.map(lambda request: self._reply(request, attempt), requests)
         for reply in replies:
             self._failures = self._failures + 1 if isinstance(reply, Failure) else 0
             self._cause = reply.cause if isinstance(reply, Failure) else ""
@@ -86,11 +85,14 @@ class Endpoint:
             raise InputError(f"{self._host}: does not answer ({type(error).__name__})") from None
         status = response.status_code
         if status in (401, 403):  # the body may quote a part of the key
-            raise InputError(f"{self._host}: refuses the request ({status}); check the key in {KEY_VARIABLE}")
+            raise InputError(
+                f"{self._host}: refuses the request ({status}); check the key in {self._variable}"
+            )
         if status in (404, 405) or 300 <= status < 400:
             raise InputError(f"{self._host}: answers {status}; check --endpoint and the model {self.name!r}")
         if status != 200:
-            return Failure(f"status {status}: {' '.join(self._hidden(response.text).split())[:200]}")
+            said = " ".join(self._hidden(response.text).split())[:200]
+            return Failure(f"status {status}: {said}", passing=status in _BUSY or status > 500)
         try:
             choice = response.json()["choices"][0]
             if choice.get("finish_reason") == "content_filter" or choice["message"].get("refusal"):
@@ -129,7 +131,7 @@ def _completions(url: str) -> tuple[str, str]:
     if not valid:
         raise InputError("--endpoint: expected an address such as http://127.0.0.1:8000/v1")
     if "@" in parts.netloc:
-        raise InputError(f"--endpoint: holds a user or a password; put the key in {KEY_VARIABLE}")
+        raise InputError("--endpoint: holds a user or a password; a key goes in the environment")
     path = parts.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
     return str(
         requests.Request(url=parts._replace(path=path, fragment="").geturl()).prepare().url

@@ -19,6 +19,7 @@ class Request(NamedTuple):
 
 class Failure(NamedTuple):
     cause: str
+    passing: bool = False  # the server's trouble, and not the model's
 
 
 class Chat(Protocol):

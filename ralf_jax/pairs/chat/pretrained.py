@@ -1,5 +1,6 @@
 """Models from the Hugging Face hub or a folder."""
 
+import os
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -38,6 +39,9 @@ def load_model(loader: str, name: str, adapter: Path | None = None) -> Any:
             if not (adapter / file).is_file():
                 raise InputError(f"{adapter / file}: is missing")
         model = peft.PeftModel.from_pretrained(model, str(adapter)).merge_and_unload()
-    return model.to(
-        require("accelerate", "mason", "a local model").PartialState().device if gpu else "cpu"
-    ).eval()
+    return model.to(f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if gpu else "cpu").eval()
+
+
+def located(name: str) -> str:
+    """A name that finds the same model from any folder."""
+    return str(Path(name).resolve()) if Path(name).is_dir() else name

@@ -5,18 +5,10 @@ from PIL import Image
 from ralf_jax.pairs.chat.messages import Request
 from ralf_jax.pairs.metadata import Metadata, quoted
 from ralf_jax.pairs.relations import relate
-from ralf_jax.pairs.rules import Kind, Pair
+from ralf_jax.pairs.rules import EFFECTS, Pair
 from ralf_jax.sources.layers import Layer
 
 STRUCTURE, VERDICT, PURPOSE, DESCRIPTION = "Structure:", "Verdict:", "Purpose:", "Description:"
-
-_EFFECTS: dict[Kind, str] = {
-    "clipping": "the front layer is cut out of the back layer's picture, so that something passes between",
-    "blending": "the two layers are crops of one picture",
-    "overlaying": "one layer is the shadow or the outline of the other",
-    "morphing": "a graphic takes the place of a letter in a text",
-    "other": "the two layers were made to be seen as one thing",
-}
 
 
 def structure(metadata: Metadata, pair: Pair) -> Request:
@@ -36,7 +28,7 @@ def verification(pair: Pair, structure: str, images: tuple[Image.Image, ...]) ->
     text = (
         "The pictures are a graphic design, then its back layer alone, then its front layer alone. "
         f"Their metadata was described so: {structure}\n\n"
-        f"Do the pictures agree with that, and do they show that {_EFFECTS[pair.type]}? "
+        f"Do the pictures agree with that, and do they show that {EFFECTS[pair.type]}? "
         f'Begin with "{VERDICT} yes." or "{VERDICT} no.", then say in one sentence what the two layers show.'
     )
     return Request(text, images, VERDICT, tokens=80)
@@ -44,7 +36,7 @@ def verification(pair: Pair, structure: str, images: tuple[Image.Image, ...]) ->
 
 def purpose(pair: Pair, structure: str, verification: str) -> Request:
     text = (
-        f"In a graphic design, {_EFFECTS[pair.type]}.\nFrom the metadata: {structure}\n"
+        f"In a graphic design, {EFFECTS[pair.type]}.\nFrom the metadata: {structure}\n"
         f"From the pictures: {verification}\n\n"
         "A student asks why the designer composed these two layers. Answer in one or two sentences, in a "
         f'designer\'s terms, with no ids and no figures. Begin with "{PURPOSE}".'

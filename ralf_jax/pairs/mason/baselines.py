@@ -46,7 +46,7 @@ def _nearest_centre(design: Design, query: Layer) -> list[Layer]:
 
 def _rules(pixels: bool) -> Callable[[Design, Layer], list[Layer]]:
     def partners(design: Design, query: Layer) -> list[Layer]:
-        ends = [pair[1:] for pair in mine(design, pixels) if query.id in pair[1:]]
+        ends = [pair[1:] for pair in mine(design, pixels, layer=query.id)]
         return [layer for layer in _others(design, query) if any(layer.id in end for end in ends)]
 
     return partners

@@ -50,15 +50,15 @@ def _baseline_hits(data: Dataset, question: Question) -> list[float]:
 
 def _row(data: Dataset, questions: Sequence[Question], model: Answerer, judge: Chat | None) -> dict[str, Any]:
     answers = list(tqdm(_answers(data, questions, model), model.name, len(questions), leave=False))
-    if failures := [each for each in answers if isinstance(each, Failure)]:
-        # Counting them as wrong would blame the model for its endpoint.
-        raise InputError(
-            f"{model.name}: {len(failures)} questions got no answer ({failures[0].cause}); run it again"
-        )
-    given = [each for each in answers if isinstance(each, Answer)]
+    failures = [each for each in answers if isinstance(each, Failure)]
+    if passing := [each.cause for each in failures if each.passing]:
+        # Counting them as wrong would blame the model for its server.
+        raise InputError(f"{model.name}: {len(passing)} questions got no answer ({passing[0]}); run it again")
+    given = [each if isinstance(each, Answer) else Answer(None, "") for each in answers]
     reasons = [answer.reason for answer in given]
     hits = [float(answer.partner in each.accepted) for answer, each in zip(given, questions, strict=True)]
     row = {"name": model.name, "model": model.chat.name, **scores.accuracy(questions, hits)}
+    row["unanswered"] = [each.cause for each in failures]
     if model.adapter:
         seen = {*model.adapter.types}, {*model.adapter.sources}
         row["held_out"] = {

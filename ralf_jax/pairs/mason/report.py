@@ -24,6 +24,11 @@ def markdown(result: dict[str, Any]) -> str:
         tables.append(_table(names, part("sources")))
     if any(" * " in table for table in tables):
         tables.append("\\* Held out: the model was trained on no pair of this type or source.")
+    tables += [
+        f"{_plain(row['name'])}: {len(causes)} unanswered and so wrong. The first: {_plain(causes[0])}"
+        for row in rows
+        if (causes := row.get("unanswered"))
+    ]
     if models := [row for row in rows if "bleu" in row]:
         tables.append(_table([["Reasons", "BLEU", "ROUGE-L", "Judge, 0 to 10"], *map(_reasons, models)]))
     return "\n\n".join(tables) + "\n"

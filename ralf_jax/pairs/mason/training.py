@@ -10,7 +10,7 @@ from tqdm import tqdm
 from ralf_jax.errors import InputError
 from ralf_jax.pairs.chat.local import Local
 from ralf_jax.pairs.chat.messages import Request
-from ralf_jax.pairs.chat.pretrained import libraries
+from ralf_jax.pairs.chat.pretrained import libraries, located
 from ralf_jax.pairs.config import MasonConfig
 from ralf_jax.pairs.dataset.questions import questions
 from ralf_jax.pairs.dataset.records import digest
@@ -37,6 +37,7 @@ def train(
     sources: Sequence[str] = (),
 ) -> Adapter:
     """`structure` is the paper's SP and `alignment` its MA. The same call resumes a stopped run."""
+    config = config.model_copy(update={"model": located(config.model)})
     asked = questions(data, "train", types, sources)[: config.questions or None]
     examples = [_Example(each.key, each.query, each.partner, each.purpose) for each in asked]
     examples += _grounding(data, sources) if alignment else []

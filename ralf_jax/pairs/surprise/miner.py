@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from ralf_jax.errors import InputError
 from ralf_jax.folders import read_manifest
-from ralf_jax.pairs.chat.pretrained import fetch, libraries, load_model
+from ralf_jax.pairs.chat.pretrained import fetch, libraries, load_model, located
 from ralf_jax.pairs.config import MinerConfig
 from ralf_jax.pairs.dataset.records import digest
 from ralf_jax.pairs.dataset.store import Dataset
@@ -31,6 +31,7 @@ def train_miner(data: Dataset, out: Path, config: MinerConfig) -> None:
     keys = [record.key for record in data.records() if record.split == "train"]
     if not keys:
         raise InputError(f"{data.path}: the train split has no designs to fine-tune a miner on")
+    config = config.model_copy(update={"causal": located(config.causal), "masked": located(config.masked)})
     causal, masked = _tokenizer(config.causal), _tokenizer(config.masked)
     claim(out, "miner", {"settings": config.model_dump(), "data": digest(keys)})
     if is_trained(out):
