@@ -23,6 +23,7 @@ _MODE_COSTS = {"crop": 0.0, "extend": 0.05, "panel": 0.38}
 _INSET_COST = 0.55  # of a panel that goes all round the photo
 _FILL = 0.86  # of its stage, the most that a subject takes on either axis
 _AIR = 0.05  # of the photo: what a crop leaves around the subject
+_HEADROOM = 0.15  # of the subject's height
 _PLAIN = 0.075  # the sharpest step along an edge that can be continued, as a share of white
 _CUT = 0.14  # a cut-out that takes this much of an edge was cut off by it
 
@@ -148,10 +149,20 @@ def _options(scene: _Scene, size: Size, mode: FitMode, side: Side | None) -> Ite
             yield from (Placement("panel", box, window, room) for box in _boxes(scene, stage, window, _ALL))
             pad = round(0.05 * min(size[:2]))  # on the canvas's sides only: the room has air of its own
             inset = common(stage, Box(pad, pad, size.width - 2 * pad, size.height - 2 * pad))
-            for box in _boxes(scene, inset, inset, _NONE, fill=1) if min(inset[2:]) else ():
+            for box in _inset_boxes(scene, inset) if min(inset[2:]) else ():
                 shown = common(box, inset)
                 x, y = (int(inset[at] - shown[at] + (inset[2 + at] - shown[2 + at]) // 2) for at in (0, 1))
                 yield Placement("panel", box._replace(left=box.left + x, top=box.top + y), inset, room)
+
+
+def _inset_boxes(scene: _Scene, inset: Box) -> Iterator[Box]:
+    """The whole photo, and crops with room above the subject: a predicted map is often faint on hair."""
+    scale, (top, bottom) = min(np.divide(inset[2:], scene.size)), scene.spans[1]
+    yield Box(*inset[:2], *(max(1, int(scale * side)) for side in scene.size))
+    for box in _boxes(scene, inset, inset, _NONE, fill=1):
+        wanted = max(0, top - _HEADROOM * (bottom - top))
+        if scene.cut_out or box.top + wanted * box.height >= inset.top:
+            yield box
 
 
 def _splits(size: Size, side: Side | None) -> Iterator[tuple[Box, Box, Box]]:

@@ -103,3 +103,13 @@ def test_sizes_are_read_as_people_write_them():
     for size, cause in [("728", "unknown size"), ("0x90", "each side"), ("15000x15000", "megapixels")]:
         with pytest.raises(InputError, match=cause):
             parse_size(size)
+
+
+def test_a_photo_inside_a_panel_keeps_hair_that_the_map_missed():
+    noise = np.kron(np.random.default_rng(0).integers(0, 255, (50, 50)), np.ones((10, 10)))
+    photo, mask = Image.fromarray(noise.astype(np.uint8)).convert("RGB"), Image.new("L", (500, 500))
+    ImageDraw.Draw(mask).rectangle([30, 75, 500, 500], 255)
+    ImageDraw.Draw(photo).rectangle([150, 15, 300, 75], RED)
+    canvas, _, placement = fit_photo(photo, mask, "square", color="#000000")
+    assert placement.mode == "panel"
+    assert redness(canvas).sum() == pytest.approx(151 * 61 * (placement.photo.width / 500) ** 2, rel=0.05)
