@@ -246,12 +246,10 @@ def test_the_whole_chain_with_real_models(planted, pairs, tmp_path):
     ids = tokenizer(text, return_tensors="pt")["input_ids"]
     assert loaded.perplexity(design) == pytest.approx(math.exp(model(ids, labels=ids).loss.item()), rel=1e-3)
     tokenizer, model = loaded._masked
-    ids, total = tokenizer(text, return_tensors="pt")["input_ids"], 0
-    for columns in ([4], [5, 6], [7, 8]):  # the first layer's values, after "[CLS] layers : shape"
-        hidden = torch.isin(torch.arange(ids.shape[1]), torch.tensor(columns))
-        inputs, labels = ids.masked_fill(hidden, tokenizer.mask_token_id), ids.masked_fill(~hidden, -100)
-        total += len(columns) * model(inputs, labels=labels).loss.item()
-    assert loaded.losses(design)[design.shown[0].id] == pytest.approx(total / 5, rel=1e-3)
+    ids = tokenizer(text, return_tensors="pt")["input_ids"]
+    hidden = torch.isin(torch.arange(ids.shape[1]), torch.arange(5, 9))  # after "[CLS] layers : shape 0"
+    loss = model(ids.masked_fill(hidden, tokenizer.mask_token_id), labels=ids.masked_fill(~hidden, -100)).loss
+    assert loaded.losses(design)[design.shown[0].id] == pytest.approx(loss.item(), rel=1e-3)
 
 
 def test_the_client_against_a_real_server(tmp_path, monkeypatch):

@@ -146,6 +146,7 @@ def test_evaluate_scores_each_type_and_source_and_resumes(planted, mock, pairs, 
     assert row["types"] == {"clipping": 1, "blending": 0, "overlaying": 0, "morphing": 0}
     assert (row["weighted"], row["average"], row["model"]) == (clipping / 16, 0.25, "served")
     assert (row["bleu"], row["rouge"], row["judge"]["mean"]) == pytest.approx((100, 100, 7))
+    assert json.loads((tmp_path / "out" / "scores.json").read_text())["control"]["rouge"] < 60
     mock.seen[:] = []
     assert pairs(*command)[1] == out and not mock.seen
 

@@ -48,9 +48,17 @@ def test_a_long_design_is_cut_into_even_windows():
 def test_a_proposal_joins_neighbours_and_never_the_ground():
     design = boxes(ground=(0, 0, 1000, 500), a=(0, 0, 200, 200), b=(50, 0, 200, 200), far=(900, 400, 50, 50))
     losses = {"ground": 9, "a": 1, "b": 1, "far": 9}
-    assert hardest_pair(design, losses) == ("overlaying", "a", "b")
+    assert hardest_pair(design, losses)[1:] == ("a", "b")
     assert hardest_pair(replace(design, layers=design.layers[:2]), losses) is None
     assert hardest_pair(boxes(a=(0, 0, 200, 200), b=(210, 0, 50, 50)), losses) == ("other", "a", "b")
+
+
+def test_a_proposal_has_a_type_only_if_the_pixels_show_it():
+    for art in ("pair", "decoy"):
+        design, real, decoys = stage(1, art)
+        (pair,) = real | decoys
+        losses = {layer.id: float(layer.id in pair) for layer in design.shown}
+        assert hardest_pair(design, losses) == (pair if real else pair._replace(type="other"))
 
 
 def test_the_most_surprising_designs_gain_their_pairs_once(planted):

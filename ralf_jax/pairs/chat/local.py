@@ -11,6 +11,8 @@ from ralf_jax.folders import file_digest
 from ralf_jax.pairs.chat.messages import TEMPERATURE, Failure, Request, shrunk
 from ralf_jax.pairs.chat.pretrained import fetch, libraries, load_model
 
+_AFTER_CHOICE = 6  # tokens at least, or an untrained model stops there and gives no reason
+
 
 class Local:
     """The weights are loaded on first use, so a run whose replies are all cached needs none."""
@@ -110,7 +112,7 @@ class Local:
 
     def _generate(self, requests: Sequence[Request], attempt: int) -> list[str]:
         torch, inputs = libraries()[0], self.encode(requests).to(self.model.device)
-        start = inputs["input_ids"].shape[1]
+        start, tokens = inputs["input_ids"].shape[1], max(request.tokens for request in requests)
         options = [
             [self.tokenizer.encode(choice, add_special_tokens=False) for choice in request.choices]
             for request in requests
@@ -129,7 +131,8 @@ class Local:
         ends = self.model.generation_config.eos_token_id
         made = self.model.generate(
             **inputs,
-            max_new_tokens=max(request.tokens for request in requests),
+            max_new_tokens=tokens,
+            min_new_tokens=min(tokens, _AFTER_CHOICE) * any(options),
             logits_processor=[restrict],
             eos_token_id=[
                 *(ends if isinstance(ends, list) else [ends] * (ends is not None)),

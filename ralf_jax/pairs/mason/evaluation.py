@@ -32,7 +32,11 @@ def evaluate(
         {"name": name, **scores.accuracy(questions, column.tolist())}
         for name, column in zip(BASELINES, hits.T, strict=True)
     ]
+    # What a reason scores with no understanding. A judge that marks these as high as a model's is of no use.
+    others = [each.purpose for each in (*questions[1:], questions[0])]
+    control = {"name": "another pair's", **_reasons(data, questions, others, judge)} if models else None
     return {
+        "control": control,
         "counts": {
             "types": Counter(each.type for each in questions),
             "sources": Counter(each.source for each in questions),
@@ -55,7 +59,6 @@ def _row(data: Dataset, questions: Sequence[Question], model: Answerer, judge: C
         # Counting them as wrong would blame the model for its server.
         raise InputError(f"{model.name}: {len(passing)} questions got no answer ({passing[0]}); run it again")
     given = [each if isinstance(each, Answer) else Answer(None, "") for each in answers]
-    reasons = [answer.reason for answer in given]
     hits = [float(answer.partner in each.accepted) for answer, each in zip(given, questions, strict=True)]
     row = {"name": model.name, "model": model.chat.name, **scores.accuracy(questions, hits)}
     row["unanswered"] = [each.cause for each in failures]
@@ -65,9 +68,15 @@ def _row(data: Dataset, questions: Sequence[Question], model: Answerer, judge: C
             "types": sorted(row["types"].keys() - seen[0]),
             "sources": sorted(row["sources"].keys() - seen[1]),
         }
-    if judge:
-        row["judge"] = scores.judged(questions, reasons, judge, data.path / "replies")
-    return row | scores.overlap(questions, reasons) | {"answers": [answer._asdict() for answer in given]}
+    row |= _reasons(data, questions, [answer.reason for answer in given], judge)
+    return row | {"answers": [answer._asdict() for answer in given]}
+
+
+def _reasons(
+    data: Dataset, questions: Sequence[Question], reasons: Sequence[str], judge: Chat | None
+) -> dict[str, Any]:
+    marks = {"judge": scores.judged(questions, reasons, judge, data.path / "replies")} if judge else {}
+    return {**scores.overlap(questions, reasons), **marks}
 
 
 def _answers(data: Dataset, questions: Sequence[Question], model: Answerer) -> Iterator[Answer | Failure]:

@@ -30,7 +30,14 @@ def markdown(result: dict[str, Any]) -> str:
         if (causes := row.get("unanswered"))
     ]
     if models := [row for row in rows if "bleu" in row]:
-        tables.append(_table([["Reasons", "BLEU", "ROUGE-L", "Judge, 0 to 10"], *map(_reasons, models)]))
+        tables.append(
+            _table(
+                [
+                    ["Reasons", "BLEU", "ROUGE-L", "Judge, 0 to 10"],
+                    *map(_reasons, [result["control"], *models]),
+                ]
+            )
+        )
     return "\n\n".join(tables) + "\n"
 
 

@@ -1,8 +1,7 @@
 """The two fine-tuned language models: one scores whole designs, and the other single layers."""
 
 import math
-import random
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,15 +14,12 @@ from ralf_jax.pairs.chat.pretrained import fetch, libraries, load_model, located
 from ralf_jax.pairs.config import MinerConfig
 from ralf_jax.pairs.dataset.records import digest
 from ralf_jax.pairs.dataset.store import Dataset
-from ralf_jax.pairs.surprise.sequences import ATTRIBUTES, Row, serialise, windows
+from ralf_jax.pairs.surprise.sequences import Hidden, Row, box_cells, random_cells, serialise, windows
 from ralf_jax.pairs.tuning import IGNORED, claim, tune
 from ralf_jax.sources.layers import Design
 from ralf_jax.sources.poster import checked
 
 _CAUSAL, _MASKED = "AutoModelForCausalLM", "AutoModelForMaskedLM"
-_HIDDEN = 0.2  # of the attributes, in training
-_BATCH = 12
-Hidden = Collection[tuple[int, int]]
 
 
 def train_miner(data: Dataset, out: Path, config: MinerConfig) -> None:
@@ -39,12 +35,6 @@ def train_miner(data: Dataset, out: Path, config: MinerConfig) -> None:
     designs = map(data.design, tqdm(keys, "Reading", leave=False, disable=None))
     examples = [rows for design in designs for rows in windows(design, config.window)]
 
-    def hide(rows: Sequence[Row]) -> Hidden:
-        # The global generator, which the trainer seeds and restores.
-        cells = [(row, columns) for row in range(len(rows)) for columns in ATTRIBUTES.values()]
-        chosen = random.sample(cells, math.ceil(_HIDDEN * len(cells)))
-        return {(row, column) for row, columns in chosen for column in columns}
-
     if not (out / "causal").exists():
         model = load_model(_CAUSAL, config.causal)
         tune(model, examples, lambda batch: _next_tokens(causal, batch), config.tuning, out / "causal")
@@ -52,7 +42,7 @@ def train_miner(data: Dataset, out: Path, config: MinerConfig) -> None:
     tune(
         model,
         examples,
-        lambda batch: _masked(masked, batch, [*map(hide, batch)]),
+        lambda batch: _masked(masked, batch, [*map(random_cells, batch)]),
         config.tuning,
         out / "masked",
     )
@@ -89,23 +79,16 @@ class Miner:
         return math.exp(sum(total for total, _ in sums) / sum(count for _, count in sums))
 
     def losses(self, design: Design) -> dict[str, float]:
-        """For each layer, the mean loss of its attributes' tokens when each attribute is hidden in turn."""
+        """For each layer, the mean loss of its box's tokens when they are hidden."""
         tokenizer, model = self._masked
-        probes = [
-            (rows, {(row, column) for column in columns})
+        sums = [
+            each
             for rows in windows(design, self._config.window)
-            for row in range(len(rows))
-            for columns in ATTRIBUTES.values()
+            for each in _losses(
+                model, _masked(tokenizer, [rows] * len(rows), [*map(box_cells, range(len(rows)))])
+            )
         ]
-        batches = (
-            zip(*probes[start : start + _BATCH], strict=True) for start in range(0, len(probes), _BATCH)
-        )
-        sums = [each for rows, hidden in batches for each in _losses(model, _masked(tokenizer, rows, hidden))]
-        by_layer = (sums[start : start + len(ATTRIBUTES)] for start in range(0, len(sums), len(ATTRIBUTES)))
-        return {
-            layer.id: sum(total for total, _ in own) / sum(count for _, count in own)
-            for layer, own in zip(design.shown, by_layer, strict=True)
-        }
+        return {layer.id: total / count for layer, (total, count) in zip(design.shown, sums, strict=True)}
 
 
 def _tokenizer(name: str) -> Any:

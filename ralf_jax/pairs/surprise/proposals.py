@@ -10,7 +10,8 @@ from tqdm import tqdm
 from ralf_jax.layout.boxes import area, intersection
 from ralf_jax.pairs.dataset.records import Record, Sample, Surprise
 from ralf_jax.pairs.dataset.store import Dataset
-from ralf_jax.pairs.rules import Pair, candidates
+from ralf_jax.pairs.mining import mine
+from ralf_jax.pairs.rules import Pair
 from ralf_jax.pairs.surprise.miner import Miner
 from ralf_jax.sources.layers import Design, Layer
 
@@ -40,12 +41,14 @@ def propose(data: Dataset, miner: Miner, top: float = 0.25) -> list[tuple[Record
 
 
 def hardest_pair(design: Design, losses: Mapping[str, float]) -> Pair | None:
-    """The neighbours with the highest summed loss. It has the type of a rule that its boxes fit, if any."""
+    """The neighbours whose lower loss is the highest, with their type if the rules confirm one."""
     if not (near := neighbours(design)):
         return None
-    ends = max(near, key=lambda ends: losses[ends[0].id] + losses[ends[1].id])
-    kinds = [kind for kind, *layers in candidates(design, filters=False) if tuple(layers) == ends]
-    return Pair(kinds[-1] if kinds else "other", ends[0].id, ends[1].id)
+    ends = max(near, key=lambda ends: min(losses[each.id] for each in ends))
+    other = Pair("other", ends[0].id, ends[1].id)
+    return next(
+        (pair for pair in mine(design, filters=False, layer=other.lower) if pair[1:] == other[1:]), other
+    )
 
 
 def neighbours(design: Design) -> list[tuple[Layer, Layer]]:

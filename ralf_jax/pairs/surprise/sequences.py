@@ -1,5 +1,7 @@
 """A design as the miners read it: each layer's type, place in the stack and box."""
 
+import math
+import random
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -8,8 +10,11 @@ from ralf_jax.pairs.metadata import percent_box
 from ralf_jax.sources.layers import Design
 
 Row = tuple[str, ...]
-ATTRIBUTES = {"z": (1,), "position": (2, 3), "size": (4, 5)}  # their columns in a row
+Hidden = Collection[tuple[int, int]]  # each a row and a column
 Span = tuple[int, int]
+
+_Z, _POSITION, _SIZE = (1,), (2, 3), (4, 5)  # their columns
+_HIDDEN = 0.25  # of the layers, in training
 
 
 def windows(design: Design, most: int) -> list[list[Row]]:
@@ -22,8 +27,8 @@ def windows(design: Design, most: int) -> list[list[Row]]:
     return [[rows[index] for index in part] for part in parts]
 
 
-def serialise(rows: Sequence[Row], hidden: Collection[tuple[int, int]] = ()) -> tuple[str, list[Span]]:
-    """The text, and where in it the `hidden` values are. They are given as a row and a column."""
+def serialise(rows: Sequence[Row], hidden: Hidden = ()) -> tuple[str, list[Span]]:
+    """The text, and where in it the `hidden` values are."""
     text, spans = "layers:", []
     for index, row in enumerate(rows):
         for column, value in enumerate(row):
@@ -31,3 +36,18 @@ def serialise(rows: Sequence[Row], hidden: Collection[tuple[int, int]] = ()) -> 
             spans += [(len(text) - len(value), len(text))] * ((index, column) in hidden)
         text += " ;"
     return text, spans
+
+
+def random_cells(rows: Sequence[Row]) -> Hidden:
+    """Some attributes of some layers. It uses the global generator, which the trainer seeds and restores."""
+    return {
+        (row, column)
+        for row in random.sample(range(len(rows)), math.ceil(_HIDDEN * len(rows)))
+        for columns in random.sample([_Z, _POSITION, _SIZE], random.randint(1, 3))
+        for column in columns
+    }
+
+
+def box_cells(row: int) -> Hidden:
+    """Hidden together, as a layer's size says much about its place, and its place about its size."""
+    return {(row, column) for column in (*_POSITION, *_SIZE)}
