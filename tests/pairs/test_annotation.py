@@ -1,6 +1,6 @@
 import pytest
 
-from ralf_jax.pairs.dataset.annotation import sentences
+from ralf_jax.pairs.dataset.prompts import sentences
 from ralf_jax.pairs.dataset.questions import questions
 from ralf_jax.pairs.dataset.votes import Vote, cast, item_id
 from tests.mock_endpoint import annotator, prompt_of
@@ -43,7 +43,9 @@ def test_each_stage_gets_the_one_before_and_the_record_names_the_model(planted, 
     assert questions(data, "val")[0].purpose == "They add depth to the poster."
 
 
-@pytest.mark.parametrize("reply", ["Verdict: no. Two photos.", "**Verdict:** No", "No, they differ."])
+@pytest.mark.parametrize(
+    "reply", ["Verdict: no. Two photos.", "**Verdict:** No they are not", "No, they differ."]
+)
 def test_a_pair_that_the_pictures_do_not_show_gets_no_answer(planted, mock, annotate, reply):
     data, mock.script = as_mined(planted(2, "val")), instead("Verdict:", reply)
     assert "2 rejected" in annotate(data)[1]
@@ -58,7 +60,7 @@ def test_a_pair_that_the_pictures_do_not_show_gets_no_answer(planted, mock, anno
         ("Verdict:", "No picture was attached."),
         ("Verdict:", (400, "too large", {})),
         ("Purpose:", "I'm sorry, but I can't help with that."),
-        ("Purpose:", "Purpose: I cannot tell from these pictures."),
+        ("Purpose:", "Purpose: I can’t tell from these pictures."),
         ("Purpose:", "Purpose: The two layers were put"),
     ],
 )

@@ -98,7 +98,13 @@ def test_every_layer_has_one_line_and_an_id_of_its_own(count):
 
 
 @pytest.mark.parametrize(
-    "form", ["Partner id {}. Depth.", "**Partner ID:** {} - Depth.", 'Sure! partner id "{}": Depth.']
+    "form",
+    [
+        "Partner id {}. Depth.",
+        "The partner ID is {}, Depth.",
+        "**Partner ID:** {} - Depth.",
+        'Sure! partner id "{}": Depth.',
+    ],
 )
 def test_an_answer_is_read_back(form):
     design = stage(0).design

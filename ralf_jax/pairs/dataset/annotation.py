@@ -1,6 +1,5 @@
 """A model labels the pairs in the paper's three stages, and describes layers for grounding questions."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -41,12 +40,11 @@ def annotate_pairs(
         for (record, sample), result in zip(batch, _three_stages(data, chat, style, batch), strict=True):
             with data.edit(record.key) as stored:
                 own = next(each for each in stored.pairs if each.pair == sample.pair)
-                own.annotation, own.failure = (
-                    (None, result.cause) if isinstance(result, Failure) else (result, None)
-                )
-            counts[
-                "failed" if isinstance(result, Failure) else "confirmed" if result.purpose else "rejected"
-            ] += 1
+                if isinstance(result, Failure):
+                    own.failure = result.cause
+                else:
+                    own.annotation, own.failure = result, None
+            counts[own.state] += 1
     return counts
 
 
@@ -58,31 +56,13 @@ def annotate_layers(data: Dataset, chat: Chat, designs: int = 1000) -> Counter[s
     for batch in _batches(jobs, chat.batch, "Layers"):
         layers = [data.design(record.key).shown[index] for record, index in batch]
         requests = [prompts.description(layer, alone(layer, LONGEST)) for layer in layers]
-        replies = ask(chat, requests, partial(sentences, prompts.DESCRIPTION), data.path / "replies")
+        replies = ask(chat, requests, partial(prompts.sentences, prompts.DESCRIPTION), data.replies)
         for (record, index), layer, reply in zip(batch, layers, replies, strict=True):
             outcome = {"failure": reply.cause} if isinstance(reply, Failure) else {"description": reply}
             with data.edit(record.key) as stored:
                 stored.grounding[layer.id] = Grounding(index=index, labelled_by=chat.name, **outcome)
             counts["failed" if isinstance(reply, Failure) else "described"] += 1
     return counts
-
-
-def sentences(opening: str, reply: str) -> str | None:
-    """The whole sentences after `opening`, each once. None for a refusal or a stump."""
-    match = re.match(rf"[\W_]*{opening.rstrip(':')}[*_ ]*:[*_\s]*(.*)", reply, re.IGNORECASE | re.DOTALL)
-    parts = re.split(r"(?<=[.!?。])\s+|(?<=[.!?][\"”)])\s+", " ".join(match[1].split())) if match else []
-    whole = " ".join(dict.fromkeys(part for part in parts if re.search(r"[.!?。][\"”)]?$", part)))
-    return whole if len(re.findall(r"[^\W\d]{2,}", whole)) >= 3 and not _REFUSAL.match(whole) else None
-
-
-_REFUSAL = re.compile(
-    r"(I'm |I am )?sorry|I (can ?not|can't|am unable|apologi[sz]e)|I'm unable|as an AI", re.I
-)
-
-
-def _verdict(reply: str) -> tuple[bool, str] | None:
-    match = re.match(r"[\W_]*(?:verdict[\W_]*)?(yes|no)(?= *(?:$|[^\w /]))", reply, re.IGNORECASE)
-    return (match[1].lower() == "yes", " ".join(reply.split())) if match else None
 
 
 def _three_stages(
@@ -95,10 +75,8 @@ def _three_stages(
     def run(
         stage: str, requests: dict[int, Request], parse: Callable[[str], Parsed | None]
     ) -> dict[int, Parsed]:
-        results = {}
-        for row, reply in zip(
-            requests, ask(chat, [*requests.values()], parse, data.path / "replies"), strict=True
-        ):
+        results, replies = {}, ask(chat, [*requests.values()], parse, data.replies)
+        for row, reply in zip(requests, replies, strict=True):
             if isinstance(reply, Failure):
                 failures[row] = Failure(f"{stage}, by {chat.name}: {reply.cause}")
             else:
@@ -110,15 +88,15 @@ def _three_stages(
         return render(design, longest=LONGEST), *(alone(design.by_id[end], LONGEST) for end in pairs[row][1:])
 
     requests = {row: prompts.structure(metadata[row], pair) for row, pair in enumerate(pairs)}
-    structures = run("structure", requests, partial(sentences, prompts.STRUCTURE))
+    structures = run("structure", requests, partial(prompts.sentences, prompts.STRUCTURE))
     requests = {row: prompts.verification(pairs[row], text, images(row)) for row, text in structures.items()}
-    verdicts = run("verification", requests, _verdict)
+    verdicts = run("verification", requests, prompts.read_verdict)
     requests = {
         row: prompts.purpose(pairs[row], structures[row], seen)
         for row, (real, seen) in verdicts.items()
         if real
     }
-    purposes = run("purpose", requests, partial(sentences, prompts.PURPOSE))
+    purposes = run("purpose", requests, partial(prompts.sentences, prompts.PURPOSE))
     return [
         failures.get(row)
         or Annotation(

@@ -1,4 +1,6 @@
-"""What the annotating model is asked."""
+"""What the annotating model is asked, and how its replies are read."""
+
+import re
 
 from PIL import Image
 
@@ -9,6 +11,7 @@ from ralf_jax.pairs.rules import EFFECTS, Pair
 from ralf_jax.sources.layers import Layer
 
 STRUCTURE, VERDICT, PURPOSE, DESCRIPTION = "Structure:", "Verdict:", "Purpose:", "Description:"
+_REFUSAL = re.compile(r"(I.m |I am )?(sorry|unable)|I (can ?not|can.t|apologi[sz]e)|as an AI", re.IGNORECASE)
 
 
 def structure(metadata: Metadata, pair: Pair) -> Request:
@@ -52,3 +55,18 @@ def description(layer: Layer, crop: Image.Image) -> Request:
         f'Describe its colour and form in one short sentence. Begin with "{DESCRIPTION}".'
     )
     return Request(text, (crop,), DESCRIPTION, tokens=48)
+
+
+def sentences(opening: str, reply: str) -> str | None:
+    """The whole sentences after `opening`, each once. None for a refusal or a stump."""
+    match = re.match(rf"[\W_]*{opening.rstrip(':')}[*_ ]*:[*_\s]*(.*)", reply, re.IGNORECASE | re.DOTALL)
+    parts = re.split(r"(?<=[.!?。])\s+|(?<=[.!?][\"”)])\s+", " ".join(match[1].split())) if match else []
+    whole = " ".join(dict.fromkeys(part for part in parts if re.search(r"[.!?。][\"”)]?$", part)))
+    return whole if len(re.findall(r"[^\W\d]{2,}", whole)) >= 3 and not _REFUSAL.match(whole) else None
+
+
+def read_verdict(reply: str) -> tuple[bool, str] | None:
+    """Neither "No picture came" nor "Verdict: yes or no" is one."""
+    labelled, bare = r"verdict[\W_]*(yes|no)\b(?! *(?:/|or\b))", r"(yes|no)(?= *(?:$|[^\w /]))"
+    match = re.match(rf"[\W_]*(?:{labelled}|{bare})", reply, re.IGNORECASE)
+    return ((match[1] or match[2]).lower() == "yes", " ".join(reply.split())) if match else None

@@ -33,6 +33,12 @@ class Sample(BaseModel):
         return Pair(self.type, self.lower, self.upper)
 
     @property
+    def state(self) -> str:
+        if self.annotation:
+            return "confirmed" if self.annotation.purpose else "rejected"
+        return "failed" if self.failure else "not asked"
+
+    @property
     def purpose(self) -> str | None:
         return (self.annotation and self.annotation.purpose) or self.planted_purpose
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ralf_jax.errors import InputError
-from ralf_jax.pairs.dataset.records import Record, Sample
+from ralf_jax.pairs.dataset.records import Record
 from ralf_jax.pairs.dataset.store import Dataset
 from ralf_jax.pairs.dataset.votes import item_id, read_votes, verdict
 from ralf_jax.vision.extras import require
@@ -32,7 +32,7 @@ def measure(data: Dataset) -> dict[str, Any]:
             for split in ("train", "val", "test")
         },
         "found by": Counter(sample.found_by for _, sample in samples),
-        "annotation": Counter(_state(sample) for _, sample in samples),
+        "annotation": Counter(sample.state for _, sample in samples),
         "labelled by": Counter(sample.labelled_by for _, sample in samples if sample.labelled_by),
         "grounding by": Counter(each.labelled_by if each.description else "failed" for each in grounding),
         "test review": Counter(verdict(sample, own) for sample, own in tested if sample.purpose),
@@ -79,12 +79,6 @@ def _layers(records: list[Record]) -> dict[str, Any]:
         "histogram": dict(sorted(Counter(counts).items())),
         "types": sum((Counter(record.layers) for record in records), Counter()),
     }
-
-
-def _state(sample: Sample) -> str:
-    if sample.annotation:
-        return "confirmed" if sample.annotation.purpose else "rejected"
-    return "failed" if sample.failure else "not asked"
 
 
 def _counts(counts: dict[str, int]) -> str:

@@ -22,7 +22,7 @@ LONGEST = 1024  # pixels, of a stored layer
 
 class Dataset:
     def __init__(self, path: str | Path, create: bool = False) -> None:
-        self.path = Path(path)
+        self.path, self.replies = Path(path), Path(path) / "replies"
         if create:
             open_folder(self.path, "pairs", {})
         read_manifest(self.path, "pairs")

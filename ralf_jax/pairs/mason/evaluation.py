@@ -75,7 +75,7 @@ def _row(data: Dataset, questions: Sequence[Question], model: Answerer, judge: C
 def _reasons(
     data: Dataset, questions: Sequence[Question], reasons: Sequence[str], judge: Chat | None
 ) -> dict[str, Any]:
-    marks = {"judge": scores.judged(questions, reasons, judge, data.path / "replies")} if judge else {}
+    marks = {"judge": scores.judged(questions, reasons, judge, data.replies)} if judge else {}
     return {**scores.overlap(questions, reasons), **marks}
 
 
@@ -85,6 +85,6 @@ def _answers(data: Dataset, questions: Sequence[Question], model: Answerer) -> I
         prompts = [model.prompts(data.design(question.key)) for question in batch]
         requests = [each.question(question.query) for each, question in zip(prompts, batch, strict=True)]
         # A reply that names no layer is a wrong answer, and gets no second try.
-        replies = ask(model.chat, requests, lambda reply: reply or None, data.path / "replies")
+        replies = ask(model.chat, requests, lambda reply: reply or None, data.replies)
         for each, reply in zip(prompts, replies, strict=True):
             yield reply if isinstance(reply, Failure) else each.parse(reply)

@@ -14,7 +14,7 @@ from ralf_jax.sources.layers import Design
 
 QUESTION = "Which layer is composed with {query}, and what for?"
 _OPENING = "Partner id"
-_ANSWER = re.compile(r"(?i:partner\W*(?:id)?)\W*([A-Z]{1,2})\b[\s*\"'.,:;-]*(.*)", re.DOTALL)
+_ANSWER = re.compile(r"(?i:partner\W*(?:id)?(?: is)?)\W*([A-Z]{1,2})\b[\s*\"'.,:;-]*(.*)", re.DOTALL)
 
 
 class Answer(NamedTuple):
