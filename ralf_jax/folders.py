@@ -54,7 +54,7 @@ def check_replaceable(path: Path, kind: str) -> None:
     if not os.path.exists(path):
         return
     if not path.is_dir():
-        raise InputError(f"{path}: is a file, not a {kind} folder; choose another path")
+        raise InputError(f"{path}: is a file, not {_a(kind)} folder; choose another path")
     if path.resolve() == Path.cwd() or os.path.ismount(path.resolve()):
         raise InputError(f"{path}: the current folder or a mount cannot be replaced; name a folder inside it")
     if all(entry.name in _LITTER for entry in path.iterdir()):
@@ -124,12 +124,12 @@ def _read(path: Path, kind: str) -> dict[str, Any]:
     file = path / f"{kind}.json"
     if not os.path.isdir(path):
         cause = "is a file" if os.path.exists(path) else "no such folder"
-        raise InputError(f"{path}: {cause}; expected a {kind} folder")
+        raise InputError(f"{path}: {cause}; expected {_a(kind)} folder")
     if not os.path.exists(file):
         for other in KINDS:
             if os.path.exists(path / f"{other}.json"):
-                raise InputError(f"{path}: is a {other} folder, not a {kind} folder")
-        raise InputError(f"{path}: is not a {kind} folder (it has no {file.name})")
+                raise InputError(f"{path}: is {_a(other)} folder, not {_a(kind)} folder")
+        raise InputError(f"{path}: is not {_a(kind)} folder (it has no {file.name})")
     try:
         manifest = json.loads(file.read_bytes())
     except OSError as error:
@@ -147,6 +147,10 @@ def _read(path: Path, kind: str) -> dict[str, Any]:
             "upgrade ralf-jax"
         )
     return manifest
+
+
+def _a(kind: str) -> str:
+    return f"{'an' if kind[0] in 'aeiou' else 'a'} {kind}"
 
 
 def _contents(folder: Path) -> list[str]:

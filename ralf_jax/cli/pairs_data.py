@@ -58,6 +58,7 @@ def register(actions: argparse._SubParsersAction) -> None:
         metavar="N",
         help="designs to describe (default: 1000)",
     )
+    annotate.add_argument("--again", action="store_true", help="also the pairs that another model has judged")
     annotate.set_defaults(run=_annotate)
 
     review = actions.add_parser("review", help="vote on the test split's pairs in the browser")
@@ -102,6 +103,8 @@ def _build(args: argparse.Namespace) -> int:
             tqdm.write(f"ralf: {error}", file=sys.stderr)
             faults.append(error)
     _say_added(args.out, added)
+    count = sum(len(record.pairs) for record in data.records())
+    print(f"It holds {count} pairs" + "; --no-filters and ralf pairs propose may find some" * (not count))
     return 2 * bool(faults)
 
 
@@ -149,7 +152,7 @@ def _annotate(args: argparse.Namespace) -> int:
     from ralf_jax.pairs.dataset.store import Dataset
 
     data, chat = Dataset(args.data), flags.chat(args.model, args.endpoint, args.image_size, args)
-    pairs = annotate_pairs(data, chat, args.metadata, args.pairs)
+    pairs = annotate_pairs(data, chat, args.metadata, args.pairs, args.again)
     layers = annotate_layers(data, chat, args.grounding)
     print(f"pairs: {pairs['confirmed']} confirmed, {pairs['rejected']} rejected, {pairs['failed']} failed")
     print(f"layers: {layers['described']} described, {layers['failed']} failed")

@@ -89,7 +89,7 @@ def _train(args: argparse.Namespace) -> None:
     print(f"{args.out}: {adapter.method}, trained on {len(adapter.designs)} designs")
 
 
-def _evaluate(args: argparse.Namespace) -> None:
+def _evaluate(args: argparse.Namespace) -> int:
     from ralf_jax.pairs.dataset.questions import questions
     from ralf_jax.pairs.dataset.store import Dataset
     from ralf_jax.pairs.mason.answerer import Answerer
@@ -99,6 +99,8 @@ def _evaluate(args: argparse.Namespace) -> None:
 
     if args.judge_endpoint and not args.judge:
         raise InputError("--judge-endpoint: name its model with --judge")
+    if args.judge and not (args.adapter or args.config):
+        raise InputError("--judge: marks a model's reasons; give --adapter or --zero-shot")
     data, out = Dataset(args.data), args.out and OutputFolder(args.out)
     if out:
         out.check("scores", ["scores.md", "scores.json"])
@@ -112,6 +114,7 @@ def _evaluate(args: argparse.Namespace) -> None:
         out.write(
             "scores", {"scores.md": tables.encode(), "scores.json": json.dumps(result, indent=1).encode()}
         )
+    return int(any(row.get("judge", {}).get("failures") for row in result["rows"]))
 
 
 def _ask(args: argparse.Namespace) -> int:

@@ -94,9 +94,9 @@ def make_review_app(data: Dataset, split: Split = "test") -> FastAPI:
     @app.post("/api/items/{item}/vote", status_code=204)
     def vote(item: str, ballot: _Ballot) -> None:
         """It is on disk when this answers."""
-        find(item)
+        answer = find(item)[1].purpose
         with blame("vote"):
-            cast(data, item, Vote(**ballot.model_dump()))
+            cast(data, item, Vote(**ballot.model_dump(), answer=answer))
 
     @app.get("/", include_in_schema=False)
     def page() -> FileResponse:

@@ -8,7 +8,6 @@ from tests.mock_endpoint import mock_endpoint
 
 @pytest.fixture
 def mock(monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.delenv("RALF_API_KEY", raising=False)
     with mock_endpoint() as mock:
         yield mock

@@ -86,6 +86,16 @@ def test_a_stopped_run_asks_only_for_what_it_lacks(planted, mock, annotate, monk
     assert not any(b"sk-test" in file.read_bytes() for file in data.path.rglob("*") if file.is_file())
 
 
+def test_another_model_may_judge_the_pairs_again(planted, mock, annotate):
+    data, mock.script = as_mined(planted(1, "val")), instead("Verdict:", "Verdict: no.")
+    annotate(data)
+    mock.script = annotator
+    assert "0 confirmed" in annotate(data, "--model", "better")[1]
+    assert "1 confirmed" in annotate(data, "--model", "better", "--again")[1]
+    assert "0 confirmed" in annotate(data, "--model", "better", "--again")[1]
+    assert samples(data)[0].labelled_by == "better"
+
+
 def test_an_answer_with_votes_is_left_as_it_is(planted, annotate):
     data = planted(2, "test")
     record = data.records()[0]

@@ -1,4 +1,5 @@
 import json
+import shutil
 from collections import Counter
 from dataclasses import replace
 
@@ -60,6 +61,23 @@ def test_copies_with_other_words_share_a_split(tmp_path, pairs):
     assert list(splits.values()) == [2] * 30 and len({split for _, split in splits}) > 1
 
 
+def test_a_copy_follows_its_template_into_a_split_that_was_named(tmp_path, pairs):
+    design = stage(0).design
+    a, b, c = (
+        save(
+            replace(design, layers=tuple(replace(each, name=name) for each in design.layers)),
+            tmp_path / f"{name}.json",
+        )
+        for name in "abc"
+    )
+    for split in ("test", "val"):  # at most one is where the copy would go alone
+        out = ["--out", tmp_path / split]
+        pairs("build", a, *out, "--split", split), pairs("build", b, *out)
+        status, _, err = pairs("build", c, *out, "--split", "train")
+        assert status == 2 and f"a design in {split}" in err
+        assert [record.split for record in Dataset(tmp_path / split).records()] == [split] * 2
+
+
 def test_each_split_gets_designs_of_its_own_from_one_seed(planted):
     planted(3, "train")
     assert Counter(record.split for record in planted(3, "test").records()) == {"train": 3, "test": 3}
@@ -91,9 +109,33 @@ def test_the_test_split_keeps_what_three_reviewers_all_call_correct(planted, vot
             data, item_id(record, record.pairs[0]), Vote(reviewer=reviewer, correct=correct, plausible=False)
         )
     assert (record.key in [each.key for each in questions(data, "test")]) == kept
+
+
+def test_a_no_still_counts_after_a_new_answer_and_in_a_folder_copied_too_deep(planted, pairs):
+    data = planted(2, "test")
+    record = data.records()[0]
+    vote = Vote(reviewer="a", correct=False, plausible=True, answer=record.pairs[0].purpose)
+    cast(data, item_id(record, record.pairs[0]), vote)
+    (data.path / "votes").rename(data.path / "copy")
+    shutil.copytree(data.path / "copy", data.path / "votes" / "votes")
     with data.edit(record.key) as stored:
         stored.pairs[0].planted_purpose = "Words that nobody has seen."
-    assert [each.source for each in questions(data, "test")] == ["planted"]
+    assert len(questions(data, "test")) == 1
+    assert "1 cast, 0 correct, 1 on an earlier answer, 0 plausible" in pairs("stats", data.path)[1]
+    cast(data, item_id(record, record.pairs[0]), Vote(reviewer="A", correct=True, plausible=True))
+    assert len(questions(data, "test")) == 2
+
+
+def test_stray_missing_and_damaged_files(planted, pairs):
+    data = planted(2, "test")
+    key = data.records()[0].key
+    shutil.copy(data.path / "records" / f"{key}.json", data.path / "records" / f"{key} copy.json")
+    (data.path / "designs" / f"{key}.json").unlink()
+    pairs("plant", "--count", 2, "--split", "test", "--out", data.path)
+    assert len(questions(data, "test")) == 2 and pairs("evaluate", data.path)[0] == 0
+    with data.edit(key) as stored:
+        stored.pairs[0].lower = "none"
+    assert "its design shows no layer 'none'" in pairs("evaluate", data.path)[2]
 
 
 def test_an_empty_split_says_what_it_waits_for(tmp_path):

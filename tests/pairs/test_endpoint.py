@@ -11,6 +11,7 @@ from ralf_jax.errors import InputError
 from ralf_jax.pairs.chat.cache import ask
 from ralf_jax.pairs.chat.endpoint import Endpoint
 from ralf_jax.pairs.chat.messages import Failure, Request
+from tests.mock_endpoint import mock_endpoint
 
 KEY = "sk-test-0123456789"
 HELLO = [Request("hello")]
@@ -41,7 +42,7 @@ def test_the_address_may_be_typed_in_any_usual_way(mock, ending):
     "url", ["", "127.0.0.1:1/v1", "ftp://127.0.0.1/", "http://me:hunter2@127.0.0.1/", "http://["]
 )
 def test_a_bad_address_is_refused_and_not_repeated(url):
-    with pytest.raises(InputError, match="--endpoint") as error:
+    with pytest.raises(InputError, match="the endpoint of teacher") as error:
         Endpoint(url, "teacher")
     assert "hunter2" not in str(error.value)
 
@@ -86,6 +87,22 @@ def test_a_server_that_keeps_failing_stops_the_run(mock):
         endpoint.replies(HELLO)
 
 
+def test_a_server_on_this_machine_is_never_reached_through_a_proxy(mock, monkeypatch):
+    play(mock, "hi")
+    with mock_endpoint() as proxy:
+        for name, value in {"http_proxy": proxy.url, "no_proxy": "", "NO_PROXY": ""}.items():
+            monkeypatch.setenv(name, value)
+        assert client(mock).replies(HELLO) == ["hi"] and not proxy.seen
+
+
+@pytest.mark.parametrize("damage", ["", "{}", "[]"])
+def test_a_damaged_reply_is_asked_for_again(mock, tmp_path, damage):
+    play(mock, "good", "good again")
+    ask(client(mock), HELLO, good, tmp_path)
+    next(tmp_path.iterdir()).write_text(damage)
+    assert ask(client(mock), HELLO, good, tmp_path) == ["good again"]
+
+
 def test_a_redirect_is_not_followed(mock):
     play(mock, (307, "", {"Location": f"{mock.url}/elsewhere"}), "hi")
     with pytest.raises(InputError, match="answers 307"):
@@ -93,8 +110,7 @@ def test_a_redirect_is_not_followed(mock):
     assert len(mock.seen) == 1
 
 
-def test_a_server_that_is_not_there_is_one_line(monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
+def test_a_server_that_is_not_there_is_one_line():
     with socket.socket() as bound:  # ours, and not listening
         bound.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match="does not answer") as error:

@@ -176,9 +176,23 @@ def test_a_failed_request_is_not_counted_as_a_wrong_answer(planted, mock):
 
 @pytest.mark.parametrize("reply", ["", (400, "too long", {})])
 def test_a_question_that_the_model_cannot_answer_is_wrong_and_reported(planted, mock, reply):
-    data, mock.script = planted(2, "test"), lambda body: reply
+    data = planted(2, "test")
+    mock.script, right = lambda body: reply, oracle(data, lambda each: True)
+    with pytest.raises(InputError, match="answered no question"):
+        evaluate(data, questions(data, "test"), [trained(mock)])
+    first = prompt_of(mock.seen[0].body)
+    mock.script = lambda body: reply if prompt_of(body) == first else right(body)
     result = evaluate(data, questions(data, "test"), [trained(mock)])
-    assert result["rows"][-1]["weighted"] == 0 and "DF: 2 unanswered" in markdown(result)
+    assert result["rows"][-1]["weighted"] == 0.5 and "DF: 1 unanswered" in markdown(result)
+
+
+def test_a_judge_that_fails_says_why(planted, mock, pairs):
+    data = planted(1, "test")
+    right = oracle(data, lambda each: True)
+    mock.script = lambda body: (400, "no such model", {}) if body["model"] == "judge" else right(body)
+    endpoints = ["--endpoint", mock.url, "--judge-endpoint", mock.url]
+    status, out, _ = pairs("evaluate", data.path, "--zero-shot", "small", "--judge", "judge", *endpoints)
+    assert status == 1 and "no mark to 1 reasons. The first: status 400: no such model" in out
 
 
 def test_the_judge_never_gets_the_other_endpoints_key(planted, mock, pairs, monkeypatch):
@@ -188,7 +202,8 @@ def test_the_judge_never_gets_the_other_endpoints_key(planted, mock, pairs, monk
     mock.script = oracle(data, lambda each: True)
     endpoints = ["--endpoint", mock.url, "--judge-endpoint", mock.url]
     pairs("evaluate", data.path, "--zero-shot", "small", "--judge", "judge", *endpoints)
-    assert [each.headers["Authorization"] for each in mock.seen] == ["Bearer for-the-model", None]
+    keys = {each.body["model"]: each.headers["Authorization"] for each in mock.seen}
+    assert keys == {SMALL.model: "Bearer for-the-model", "judge": None}
 
 
 def test_with_no_model_the_rules_answer(pairs, tmp_path):

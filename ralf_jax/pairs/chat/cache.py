@@ -9,7 +9,6 @@ from typing import TypeVar
 from ralf_jax.folders import write_file
 from ralf_jax.pairs.chat.messages import Chat, Failure, Request
 from ralf_jax.pairs.dataset.records import digest
-from ralf_jax.sources.design_json import load_json
 
 ATTEMPTS = 3
 Parsed = TypeVar("Parsed")
@@ -20,7 +19,7 @@ def ask(
 ) -> list[Parsed | Failure]:
     """`parse` gives None for a malformed reply. Only the others are cached, so a rerun tries again."""
     files = [cache / f"{_key(chat, request)}.json" for request in requests]
-    parsed = [parse(load_json(file)["reply"]) if file.exists() else None for file in files]
+    parsed = [parse(_cached(file)) for file in files]
     pending = [row for row, value in enumerate(parsed) if value is None]
     failures: dict[int, Failure] = {}
     for attempt in range(ATTEMPTS):
@@ -36,6 +35,13 @@ def ask(
                 write_file(files[row], json.dumps({"model": chat.name, "reply": reply}).encode())
                 parsed[row] = value
     return [failures[row] if value is None else value for row, value in enumerate(parsed)]
+
+
+def _cached(file: Path) -> str:
+    try:
+        return str(json.loads(file.read_bytes())["reply"])
+    except (OSError, ValueError, LookupError, TypeError):
+        return ""  # no parser takes it, so it is asked for
 
 
 def _key(chat: Chat, request: Request) -> str:

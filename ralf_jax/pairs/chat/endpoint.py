@@ -17,6 +17,7 @@ from ralf_jax.pairs.chat.messages import TEMPERATURE, Failure, Request, shrunk
 
 _BUSY = (408, 409, 429, 500, 502, 503, 504, 529)
 _FAILURES_IN_A_ROW = 12
+_LOOPBACK = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 _SECONDS = (10, 600)  # to connect, and to reply
 
 
@@ -31,7 +32,7 @@ class Endpoint:
         backoff: float = 2.0,
         key_variable: str = "RALF_API_KEY",  # not OPENAI_API_KEY, which would go to whatever is named
     ) -> None:
-        self._url, self._host = _completions(url)
+        self._url, self._host = _completions(url, f"the endpoint of {name}")
         self.name, self.identity, self.batch = name, repr((self._url, name, image, max_image_bytes)), batch
         self._image, self._max_image_bytes = image, max_image_bytes
         self._failures, self._cause = 0, ""
@@ -50,6 +51,7 @@ class Endpoint:
             raise_on_status=False,
         )
         self._session = requests.Session()
+        self._session.trust_env = urlsplit(self._url).hostname not in _LOOPBACK  # or a proxy would get it all
         self._session.mount(self._url, requests.adapters.HTTPAdapter(max_retries=retry, pool_maxsize=batch))
 
     def replies(self, requests: Sequence[Request], attempt: int = 0) -> list[str | Failure]:
@@ -89,7 +91,7 @@ class Endpoint:
                 f"{self._host}: refuses the request ({status}); check the key in {self._variable}"
             )
         if status in (404, 405) or 300 <= status < 400:
-            raise InputError(f"{self._host}: answers {status}; check --endpoint and the model {self.name!r}")
+            raise InputError(f"{self._host}: answers {status}; check the address and the model {self.name!r}")
         if status != 200:
             said = " ".join(self._hidden(response.text).split())[:200]
             return Failure(f"status {status}: {said}", passing=status in _BUSY or status > 500)
@@ -121,7 +123,7 @@ class Endpoint:
         raise InputError(f"--max-image-bytes: no image fits in {self._max_image_bytes}")
 
 
-def _completions(url: str) -> tuple[str, str]:
+def _completions(url: str, place: str) -> tuple[str, str]:
     """The address to post to, and its host. Messages name only the host, as the rest may hold a secret."""
     try:
         parts = urlsplit(url.strip())
@@ -129,9 +131,9 @@ def _completions(url: str) -> tuple[str, str]:
     except ValueError:
         valid = False
     if not valid:
-        raise InputError("--endpoint: expected an address such as http://127.0.0.1:8000/v1")
+        raise InputError(f"{place}: expected an address such as http://127.0.0.1:8000/v1")
     if "@" in parts.netloc:
-        raise InputError("--endpoint: holds a user or a password; a key goes in the environment")
+        raise InputError(f"{place}: holds a user or a password; a key goes in the environment")
     path = parts.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
     return str(
         requests.Request(url=parts._replace(path=path, fragment="").geturl()).prepare().url

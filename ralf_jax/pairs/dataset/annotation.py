@@ -25,15 +25,16 @@ Parsed = TypeVar("Parsed")
 
 
 def annotate_pairs(
-    data: Dataset, chat: Chat, style: Style = "compact", limit: int | None = None
+    data: Dataset, chat: Chat, style: Style = "compact", limit: int | None = None, again: bool = False
 ) -> Counter[str]:
-    """Those with no annotation yet, failed ones too. Counts what is confirmed, rejected and failed."""
+    """Those with no annotation or, with `again`, another model's. Counts the outcomes."""
     votes, counts = read_votes(data), Counter[str]()
     jobs = [
         (record, sample)
         for record in data.records()
         for sample in record.pairs
-        if not sample.annotation and not votes[item_id(record, sample)]  # a new answer would void its votes
+        if not sample.annotation or (again and sample.annotation.labelled_by != chat.name)
+        if not (sample.purpose and votes[item_id(record, sample)])  # an answer that was reviewed stays
     ]
     jobs.sort(key=lambda job: job[1].failure is not None)
     for batch in _batches(jobs[:limit], chat.batch, "Pairs"):
@@ -44,7 +45,7 @@ def annotate_pairs(
                     own.failure = result.cause
                 else:
                     own.annotation, own.failure = result, None
-            counts[own.state] += 1
+            counts["failed" if own.failure else own.state] += 1
     return counts
 
 

@@ -1,4 +1,4 @@
-"""Adds designs to a data set, each to one split."""
+"""Adds designs to a data set: the user's, or generated ones."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -10,9 +10,7 @@ from ralf_jax.pairs.dataset.staging import PURPOSES, Art, stage
 from ralf_jax.pairs.dataset.store import Dataset
 from ralf_jax.pairs.mining import check_count, mine
 from ralf_jax.sources.designs import DesignRef
-from ralf_jax.sources.layers import Design
 
-_SHARES = (0.8, 0.1, 0.1)
 _ARTS: tuple[Art, ...] = ("pair", "decoy", "plain")
 
 
@@ -21,16 +19,19 @@ def add_file(
 ) -> bool:
     """With the pairs that the rules find. False if the data set has the design already."""
     design = ref.open()
+    # The artboards of one file are mostly one design in several sizes.
+    family = (
+        file_digest(ref.file) if ref.index is not None and ref.file.suffix.lower() != ".parquet" else None
+    )
     try:
         if not design.shown:
             raise InputError("layers: none is shown")
-        pairs = check_count(mine(design, pixels, filters))
+        samples = [
+            Sample(**pair._asdict(), found_by="rules") for pair in check_count(mine(design, pixels, filters))
+        ]
+        return data.add(design, source, split, samples, family)
     except InputError as error:
         raise InputError(f"{ref}: {error}") from None
-    # The artboards of one file are mostly one design in several sizes.
-    artboard = ref.index is not None and ref.file.suffix.lower() != ".parquet"
-    split = split or _split(file_digest(ref.file) if artboard else _template(design))
-    return data.add(design, source, split, [Sample(**pair._asdict(), found_by="rules") for pair in pairs])
 
 
 def add_planted(
@@ -52,13 +53,4 @@ def add_planted(
             Sample(**pair._asdict(), found_by="planting", planted_purpose=PURPOSES[variant])
             for pair, variant in pairs.items()
         ]
-        yield data.add(design, source, split or _split(_template(design)), samples)
-
-
-def _template(design: Design) -> object:
-    """Equal for copies of a design with other words or pictures, which must not straddle two splits."""
-    return [(layer.type, *(round(side) for side in layer.box)) for layer in design.shown]
-
-
-def _split(group: object) -> Split:
-    return dice("split", group).choices(SPLITS, _SHARES)[0]
+        yield data.add(design, source, split, samples)

@@ -58,6 +58,7 @@ def questions(
     if not found:
         hints = [f"; {waiting} wait for ralf pairs review, or pass --unreviewed"] * bool(waiting)
         hints += [f"; {unlabelled} wait for ralf pairs annotate"] * bool(unlabelled)
+        hints += ["; see ralf pairs stats"] * (not hints)
         wanted = " of those types and sources" * bool(types or sources)
         raise InputError(f"{data.path}: the {split} split has no labelled pairs{wanted}{''.join(hints)}")
     return found

@@ -10,6 +10,7 @@ from ralf_jax.pairs.rules import Kind, Pair
 
 Split = Literal["train", "val", "test"]
 SPLITS: tuple[Split, ...] = get_args(Split)
+NAME = "[0-9a-f]" * 20  # matches a digest, and not a stray "KEY copy"
 
 
 class Annotation(BaseModel):
@@ -67,6 +68,7 @@ class Record(BaseModel):
     name: str
     source: str
     split: Split
+    groups: list[str] = []  # designs that share one share a split
     layers: dict[str, int]  # how many of each type are shown
     pairs: list[Sample]
     grounding: dict[str, Grounding] = {}  # by layer

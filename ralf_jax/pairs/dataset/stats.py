@@ -22,7 +22,7 @@ def measure(data: Dataset) -> dict[str, Any]:
     tested = [
         (sample, votes[item_id(record, sample)]) for record, sample in samples if record.split == "test"
     ]
-    cast = [vote for record, sample in samples for vote in votes[item_id(record, sample)]]
+    cast = [(sample, vote) for record, sample in samples for vote in votes[item_id(record, sample)]]
     grounding = [each for record in records for each in record.grounding.values()]
     return {
         "sources": {name: _layers([each for each in records if each.source == name]) for name in sources},
@@ -38,8 +38,9 @@ def measure(data: Dataset) -> dict[str, Any]:
         "test review": Counter(verdict(sample, own) for sample, own in tested if sample.purpose),
         "votes": {
             "cast": len(cast),
-            "correct": sum(vote.correct for vote in cast),
-            "plausible": sum(vote.plausible for vote in cast),
+            "correct": sum(vote.correct for _, vote in cast),
+            "plausible": sum(vote.plausible and vote.answer == sample.purpose for sample, vote in cast),
+            "on an earlier answer": sum(vote.answer != sample.purpose for sample, vote in cast),
         },
     }
 

@@ -5,12 +5,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from filelock import FileLock
 
+from ralf_jax.errors import InputError
 from ralf_jax.folders import open_folder, read_manifest, write_file
-from ralf_jax.pairs.dataset.records import Record, Sample, Split, digest
+from ralf_jax.pairs.dataset.records import NAME, SPLITS, Record, Sample, Split, dice, digest
 from ralf_jax.sources.design_json import load_json, to_json
 from ralf_jax.sources.designs import read_design
 from ralf_jax.sources.drawing import scaled
@@ -18,6 +20,7 @@ from ralf_jax.sources.layers import Design, Layer
 from ralf_jax.sources.poster import checked
 
 LONGEST = 1024  # pixels, of a stored layer
+_SHARES = (0.8, 0.1, 0.1)
 
 
 class Dataset:
@@ -29,28 +32,58 @@ class Dataset:
 
     def records(self) -> list[Record]:
         """In the order of their keys, which is as good as random."""
-        return [self.record(file.stem) for file in sorted((self.path / "records").glob("[!.]*.json"))]
+        return [self.record(file.stem) for file in sorted((self.path / "records").glob(f"{NAME}.json"))]
 
     def record(self, key: str) -> Record:
         file = self._file("records", key)
         return checked(Record, load_json(file), str(file))
 
     def design(self, key: str) -> Design:
-        return read_design(self._file("designs", key))
+        design = read_design(self._file("designs", key))
+        named = {end for sample in self.record(key).pairs for end in (sample.lower, sample.upper)}
+        if unknown := named - {layer.id for layer in design.shown}:
+            raise InputError(
+                f"{self._file('records', key)}: pairs: its design shows no layer {min(unknown)!r}"
+            )
+        return design
 
-    def add(self, design: Design, source: str, split: Split, pairs: Sequence[Sample]) -> bool:
-        """False if the design is there already, under any name. It then gains the pairs that it lacks."""
+    def add(
+        self,
+        design: Design,
+        source: str,
+        split: Split | None,
+        pairs: Sequence[Sample],
+        family: str | None = None,
+    ) -> bool:
+        """False if the design is there already, under any name. It then gains the pairs that it lacks.
+
+        Designs of one `family` share a split, and so do copies with other words or pictures.
+        """
         fields = to_json(replace(design, layers=tuple(map(_shrunk, design.layers))))
         key = digest(design.size, fields["layers"])
-        if self._file("records", key).exists():
+        template = digest([(layer.type, *(round(side) for side in layer.box)) for layer in design.shown])
+        groups, is_new = [*filter(None, (family, template))], not self._file("records", key).exists()
+        chosen = self._place(groups, split) if is_new else None
+        if not self._file("designs", key).exists():
+            write_file(self._file("designs", key), json.dumps(fields).encode())
+        if chosen:
+            layers = Counter(str(layer.type) for layer in design.shown)
+            self._save(
+                Record(
+                    key=key,
+                    name=design.id,
+                    source=source,
+                    split=chosen,
+                    groups=groups,
+                    layers=layers,
+                    pairs=[*pairs],
+                )
+            )
+        else:
             with self.edit(key) as record:
                 known = {(sample.lower, sample.upper) for sample in record.pairs}
                 record.pairs += [sample for sample in pairs if (sample.lower, sample.upper) not in known]
-            return False
-        write_file(self._file("designs", key), json.dumps(fields).encode())
-        layers = Counter(str(layer.type) for layer in design.shown)
-        self._save(Record(key=key, name=design.id, source=source, split=split, layers=layers, pairs=[*pairs]))
-        return True
+        return is_new
 
     @contextmanager
     def edit(self, key: str) -> Iterator[Record]:
@@ -58,6 +91,19 @@ class Dataset:
         with FileLock(self.path / ".lock"):
             yield (record := self.record(key))
             self._save(record)
+
+    def _place(self, groups: Sequence[str], split: Split | None) -> Split:
+        taken = {self._splits[group] for group in groups if group in self._splits}
+        if len(taken | {split} - {None}) > 1:
+            where = " and ".join(sorted(taken))
+            raise InputError(f"is left out, since its boxes or its file are those of a design in {where}")
+        split = split or next(iter(taken), None) or dice("split", groups[0]).choices(SPLITS, _SHARES)[0]
+        self._splits.update(dict.fromkeys(groups, split))
+        return split
+
+    @cached_property
+    def _splits(self) -> dict[str, Split]:
+        return {group: record.split for record in self.records() for group in record.groups}
 
     def _save(self, record: Record) -> None:
         write_file(self._file("records", record.key), json.dumps(record.model_dump(), indent=1).encode())

@@ -1,15 +1,16 @@
-"""Reviewers' votes, one file for each, and what they decide."""
+"""Reviewers' votes, each in a file of its own, and what they decide."""
 
 import json
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
+from time import time as now
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from ralf_jax.folders import write_file
-from ralf_jax.pairs.dataset.records import Record, Sample, digest
+from ralf_jax.pairs.dataset.records import NAME, Record, Sample, digest
 from ralf_jax.pairs.dataset.store import Dataset
 from ralf_jax.sources.design_json import load_json
 from ralf_jax.sources.poster import checked
@@ -22,11 +23,12 @@ class Vote(BaseModel):
     reviewer: str
     correct: bool
     plausible: bool
+    answer: str | None = None  # the words that `plausible` is about; `correct` is about the pair
+    time: float = Field(default_factory=now)
 
 
 def item_id(record: Record, sample: Sample) -> str:
-    """Of a pair with its present answer, so no vote counts for words that its reviewer never saw."""
-    return digest(record.key, sample.lower, sample.upper, sample.purpose)
+    return digest(record.key, sample.lower, sample.upper)
 
 
 def reviewer_name(typed: str) -> str:
@@ -41,10 +43,14 @@ def cast(data: Dataset, item: str, vote: Vote) -> None:
 
 
 def read_votes(data: Dataset, reviewer: str | None = None) -> dict[str, list[Vote]]:
-    """By item; everyone's, or one reviewer's."""
-    votes, folder = defaultdict(list), "*" if reviewer is None else digest(reviewer_name(reviewer))
-    for file in (data.path / "votes").glob(f"{folder}/[!.]*.json"):
-        votes[file.stem].append(checked(Vote, load_json(file), str(file)))
+    """By item, each reviewer's last; or only one reviewer's. Folders from elsewhere may lie at any depth."""
+    files = (data.path / "votes").rglob(f"{NAME}.json")
+    found = [(file.stem, checked(Vote, load_json(file), str(file))) for file in files]
+    last = {(item, vote.reviewer): vote for item, vote in sorted(found, key=lambda each: each[1].time)}
+    votes = defaultdict(list)
+    for (item, name), vote in last.items():
+        if reviewer is None or name == reviewer_name(reviewer):
+            votes[item].append(vote)
     return votes
 
 

@@ -27,7 +27,9 @@ def evaluate(
             raise InputError(
                 f"{model.name}: was trained on {len(seen)} of the designs that it would be scored on"
             )
-    hits = np.array([_baseline_hits(data, each) for each in tqdm(questions, "Baselines", leave=False)])
+    hits = np.array(
+        [_baseline_hits(data, each) for each in tqdm(questions, "Baselines", leave=False, disable=None)]
+    )
     rows = [
         {"name": name, **scores.accuracy(questions, column.tolist())}
         for name, column in zip(BASELINES, hits.T, strict=True)
@@ -58,6 +60,8 @@ def _row(data: Dataset, questions: Sequence[Question], model: Answerer, judge: C
     if passing := [each.cause for each in failures if each.passing]:
         # Counting them as wrong would blame the model for its server.
         raise InputError(f"{model.name}: {len(passing)} questions got no answer ({passing[0]}); run it again")
+    if len(failures) == len(answers):
+        raise InputError(f"{model.name}: answered no question: {failures[0].cause}")
     given = [each if isinstance(each, Answer) else Answer(None, "") for each in answers]
     hits = [float(answer.partner in each.accepted) for answer, each in zip(given, questions, strict=True)]
     row = {"name": model.name, "model": model.chat.name, **scores.accuracy(questions, hits)}

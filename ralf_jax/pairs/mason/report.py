@@ -38,6 +38,8 @@ def markdown(result: dict[str, Any]) -> str:
                 ]
             )
         )
+        if causes := [cause for row in models for cause in row.get("judge", {}).get("failures", ())]:
+            tables.append(f"The judge gave no mark to {len(causes)} reasons. The first: {_plain(causes[0])}")
     return "\n\n".join(tables) + "\n"
 
 
@@ -51,8 +53,9 @@ def _totals(row: dict[str, Any]) -> list[str]:
 
 
 def _reasons(row: dict[str, Any]) -> list[str]:
-    judge = row.get("judge", {"mean": None})
-    mark = "none" if judge["mean"] is None else f"{judge['mean']:.2f} ({judge['scored']} scored)"
+    mark = "no judge"
+    if judge := row.get("judge"):
+        mark = f"{judge['mean']:.2f} ({judge['scored']} scored)" if judge["scored"] else "failed"
     return [_plain(row["name"]), f"{row['bleu']:.1f}", f"{row['rouge']:.1f}", mark]
 
 

@@ -55,7 +55,14 @@ def judged(questions: Sequence[Question], reasons: Sequence[str], judge: Chat, c
     ]
     kinds, values = [kind for kind, _ in given], [mark for _, mark in given]
     mean = float(np.mean(values)) if values else None
-    return {"model": judge.name, "scored": len(values), "mean": mean, "types": _means(kinds, values)}
+    causes = [mark.cause for mark in marks.values() if isinstance(mark, Failure)]
+    return {
+        "model": judge.name,
+        "scored": len(values),
+        "failures": causes,
+        "mean": mean,
+        "types": _means(kinds, values),
+    }
 
 
 def _judging(question: Question, reason: str) -> Request:
