@@ -39,7 +39,10 @@ def tune(
     torch, transformers, peft = libraries()
     transformers.set_seed(settings.seed)
     lora = peft.LoraConfig(
-        r=settings.rank, lora_alpha=settings.alpha, target_modules=_targets(model, settings)
+        r=settings.rank,
+        lora_alpha=settings.alpha,
+        target_modules=_targets(model, settings),
+        fan_in_fan_out=model.config.model_type == "gpt2",  # it stores its weights transposed
     )
     checkpoints, gpu = out.with_name(f"{out.name}-checkpoints"), torch.cuda.is_available()
     arguments = transformers.TrainingArguments(

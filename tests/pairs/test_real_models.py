@@ -252,9 +252,8 @@ def test_the_whole_chain_with_real_models(planted, pairs, tmp_path):
     assert loaded.losses(design)[design.shown[0].id] == pytest.approx(loss.item(), rel=1e-3)
 
 
-def test_the_client_against_a_real_server(tmp_path, monkeypatch):
+def test_the_client_against_a_real_server(tmp_path):
     pytest.importorskip("openai")  # for `transformers serve`
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
     local, folder = Local(SMALL.model), tmp_path / "model"
     local.model.save_pretrained(folder), local._processor.save_pretrained(folder)
     with socket.create_server(("127.0.0.1", 0)) as free:
