@@ -94,7 +94,7 @@ class Dataset:
 
     def _place(self, groups: Sequence[str], split: Split | None) -> Split:
         taken = {self._splits[group] for group in groups if group in self._splits}
-        if len(taken | {split} - {None}) > 1:
+        if len({*taken, split} - {None}) > 1:
             where = " and ".join(sorted(taken))
             raise InputError(f"is left out, since its boxes or its file are those of a design in {where}")
         split = split or next(iter(taken), None) or dice("split", groups[0]).choices(SPLITS, _SHARES)[0]
