@@ -35,8 +35,8 @@ class Metadata:
         width, height = self.design.size
         lines = [f"Canvas {width}x{height}."]
         if self._style == "compact":
-            extra = ", overlap with the given layer, distance, side, order" * structure
-            lines[0] += f" Layers: type, z, left top width height in %{extra}, id."
+            extra = "overlap with the given layer, distance, side, order, " * structure
+            lines[0] += f" Layers: {extra}type, z, left top width height in %, id."
         if query:
             lines.append(f"Given: {self.row(query)}")
         for layer in (layer for layer in self.listed if layer is not query):
@@ -45,7 +45,9 @@ class Metadata:
 
     def row(self, layer: Layer, relation: Relation | None = None) -> str:
         if self._style == "compact":
-            return " ".join(self._words(layer, relation))
+            # The id comes last, where a causal model has read all about its layer. With the relation
+            # between the layer's own fields and its id, a small model learns far more slowly.
+            return " ".join([*_relation_words(relation), *self._words(layer), "id", self.names[layer.id]])
         fields = self.fields(layer) | ({"spatialRelationship": relation._asdict()} if relation else {})
         return json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
 
@@ -64,19 +66,12 @@ class Metadata:
         }
         return fields | ({"text": _text(layer, _FULL_TEXT)} if layer.text else {})
 
-    def _words(self, layer: Layer, relation: Relation | None) -> list[str]:
+    def _words(self, layer: Layer) -> list[str]:
         words = [layer.type, f"z{self.design.shown.index(layer)}", *map(str, percent_box(layer, self.design))]
         words += [f"turned {layer.rotation:.0f}"] * bool(round(layer.rotation))
         words += [f"opacity {layer.opacity:.2f}"] * (layer.opacity < 1)
         words += [f"in {self._groups[layer.parent]}"] if layer.parent else []
-        words += [quoted(layer, _COMPACT_TEXT)] if layer.text else []
-        if relation:
-            overlap = {"contain": "holds", "contained": "inside", "none": "overlaps"}[relation.containment]
-            words += [f"{overlap} {relation.overlapPercentage:.0f}%" if relation.hasOverlap else "apart"]
-            words += [f"{relation.centerDistance:.0f}", relation.relativePosition]
-            words += ["front" if relation.layerOrder == "above_given" else "back"]
-        # The id comes last, where a causal model has read all about its layer.
-        return [*words, "id", self.names[layer.id]]
+        return words + ([quoted(layer, _COMPACT_TEXT)] if layer.text else [])
 
 
 def quoted(layer: Layer, most: int) -> str:
@@ -92,6 +87,18 @@ def position(layer: Layer, design: Design) -> str:
     centre = layer.edges.clip(0, np.tile(design.size, 2)).reshape(2, 2).mean(0)
     column, row = (3 * centre / design.size).astype(int).clip(0, 2)
     return f"{('top', '', 'bottom')[row]} {('left', '', 'right')[column]}".strip() or "centre"
+
+
+def _relation_words(relation: Relation | None) -> list[str]:
+    if not relation:
+        return []
+    overlap = {"contain": "holds", "contained": "inside", "none": "overlaps"}[relation.containment]
+    return [
+        f"{overlap} {relation.overlapPercentage:.0f}%" if relation.hasOverlap else "apart",
+        f"{relation.centerDistance:.0f}",
+        relation.relativePosition,
+        "front" if relation.layerOrder == "above_given" else "back",
+    ]
 
 
 def _text(layer: Layer, most: int) -> str:

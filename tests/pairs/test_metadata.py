@@ -87,6 +87,25 @@ def test_full_metadata_has_the_papers_fields_and_structure_only_if_asked():
     assert "spatial" not in metadata.text(layers[0])
 
 
+@pytest.mark.parametrize(
+    ("structure", "legend", "relation"),
+    [
+        (False, "", ""),
+        (True, "overlap with the given layer, distance, side, order, ", "overlaps 50% 6 right front "),
+    ],
+)
+def test_the_compact_question_is_the_one_that_stored_adapters_learned(structure, legend, relation):
+    layers = layer(30, 40, 60, 80), layer(60, 40, 60, 80, z=1, type="text", text="Sale", opacity=0.5)
+    prompts = Prompts(replace(CANVAS, layers=layers), MasonConfig(metadata="compact"), structure)
+    given, other = prompts.metadata.names["0"], prompts.metadata.names["1"]
+    assert prompts.question("0").text.splitlines() == [
+        f"Canvas 300x400. Layers: {legend}type, z, left top width height in %, id.",
+        f"Given: shape z0 10 10 20 20 id {given}",
+        f'{relation}text z1 20 10 20 20 opacity 0.50 "Sale" id {other}',
+        f'Which layer is composed with {given}, and what for? Begin with "Partner id".',
+    ]
+
+
 @pytest.mark.parametrize("count", [2, 24, 25, 500])
 def test_every_layer_has_one_line_and_an_id_of_its_own(count):
     layers = tuple(
