@@ -2,7 +2,7 @@
 
 from ralf_jax.errors import InputError
 from ralf_jax.pairs.evidence import confirms
-from ralf_jax.pairs.rules import Pair, candidates
+from ralf_jax.pairs.rules import Pair, candidates, close_candidates
 from ralf_jax.sources.layers import Design
 
 MAX_PAIRS = 1000  # in one design; the bare rules pair every two tiles of a mosaic
@@ -14,6 +14,15 @@ def mine(design: Design, pixels: bool = True, filters: bool = True, layer: str |
         Pair(kind, lower.id, upper.id)
         for kind, lower, upper in candidates(design, filters)
         if layer in (None, lower.id, upper.id) and (not pixels or confirms(kind, lower, upper))
+    ]
+
+
+def pairs_of(design: Design, layer: str) -> list[Pair]:
+    """Of a layer that the user has chosen, however small or faint it is, and however close its shadow."""
+    return mine(design, filters=False, layer=layer) + [
+        Pair("overlaying", lower.id, upper.id)
+        for lower, upper in close_candidates(design)
+        if layer in (lower.id, upper.id) and confirms("overlaying", lower, upper)
     ]
 
 

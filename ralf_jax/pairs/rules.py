@@ -1,7 +1,7 @@
 """The CoDeLayout paper's rules for a pair (its Table 1), which see only boxes and stacking order."""
 
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
@@ -50,6 +50,16 @@ def candidates(design: Design, filters: bool = True) -> Iterator[tuple[PairType,
             yield "blending", lower, upper
         elif alike and high - low == 1 and _OVERLAYING_IOU[0] <= iou <= _OVERLAYING_IOU[1]:
             yield "overlaying", lower, upper
+
+
+def close_candidates(design: Design) -> Iterator[tuple[Layer, Layer]]:
+    """Too close for the paper's overlaying rule, as most drop shadows are. Two grounds are no pair."""
+    for lower, upper in pairwise(design.shown):
+        edges = np.stack([lower.edges, upper.edges])
+        shared, ground = intersection(*edges), intersection(edges, design.edges) / area(design.edges)
+        close = shared > _OVERLAYING_IOU[1] * (area(edges).sum() - shared)
+        if close and ground.max() <= _AREA[1] and lower.box != upper.box:  # with one box, it is a tint
+            yield lower, upper
 
 
 def line_height(text: Layer) -> float:

@@ -10,7 +10,7 @@ from ralf_jax.errors import InputError
 from ralf_jax.pairs.dataset.records import digest
 from ralf_jax.pairs.mason.answerer import Answerer, find_layer
 from ralf_jax.pairs.mason.prompts import Answer
-from ralf_jax.pairs.mining import mine
+from ralf_jax.pairs.mining import pairs_of
 from ralf_jax.pairs.pictures import png, two_layers
 from ralf_jax.pairs.rules import EFFECTS
 from ralf_jax.poster.outputs import OutputFolder
@@ -51,7 +51,6 @@ def ask_file(
 
 
 def _by_rule(design: Design, query: str) -> Answer:
-    """Without the paper's filters: the user has chosen the layer, however small or faint."""
-    for kind, lower, upper in mine(design, filters=False, layer=query):
+    for kind, lower, upper in pairs_of(design, query):
         return Answer(upper if query == lower else lower, f"{kind.capitalize()}: {EFFECTS[kind]}.")
     return Answer(None, "")
