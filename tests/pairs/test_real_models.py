@@ -195,7 +195,7 @@ def test_a_stopped_run_ends_with_the_weights_of_an_unbroken_one(miniatures, plan
     assert all(resumed[name] == pytest.approx(whole[name], abs=1e-6) for name in whole)
 
 
-def test_the_whole_chain_with_real_models(planted, pairs, tmp_path):
+def test_the_whole_chain_with_real_models(smol, planted, pairs, tmp_path):
     planted(2, "test")
     data, miner, run = planted(3, "train"), tmp_path / "miner", tmp_path / "run"
     tiny = ["--config.mason.image=128", "--config.mason.new_tokens=12"]
@@ -212,12 +212,15 @@ def test_the_whole_chain_with_real_models(planted, pairs, tmp_path):
         "--config.mason.tuning.rate=2e-3",
     ]
     assert pairs("train", data.path, "--config", "small", "--out", run, *tiny, *overfit)[0] == 0
-    losses = [
-        each["loss"]
-        for each in json.loads((run / "weights" / "trainer_state.json").read_text())["log_history"]
-        if "loss" in each
-    ]
-    assert losses[-1] < 0.7 * losses[0]
+    learned, seen = Answerer.load(run), questions(data, "train")[0]
+    prompts = learned.prompts(data.design(seen.key))
+    inputs = training.collate(
+        smol, [(prompts.question(seen.query), prompts.answer(seen.partner, seen.purpose))]
+    )
+    labels = inputs.pop("labels")
+    with torch.no_grad():
+        before, after = (tuning._loss(each.model(**inputs), labels, 1) for each in (smol, learned.chat))
+    assert after < 0.5 * before
 
     pairs(
         "evaluate",
