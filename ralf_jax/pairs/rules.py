@@ -53,13 +53,17 @@ def candidates(design: Design, filters: bool = True) -> Iterator[tuple[PairType,
 
 
 def close_candidates(design: Design) -> Iterator[tuple[Layer, Layer]]:
-    """Too close for the paper's overlaying rule, as most drop shadows are. Two grounds are no pair."""
+    """Too close for the paper's overlaying rule, as most drop shadows are. A ground or a tint is none."""
     for lower, upper in pairwise(design.shown):
-        edges = np.stack([lower.edges, upper.edges])
-        shared, ground = intersection(*edges), intersection(edges, design.edges) / area(design.edges)
-        close = shared > _OVERLAYING_IOU[1] * (area(edges).sum() - shared)
-        if close and ground.max() <= _AREA[1] and lower.box != upper.box:  # with one box, it is a tint
+        if is_ground(lower, design) or is_ground(upper, design) or lower.box == upper.box:
+            continue
+        shared = intersection(lower.edges, upper.edges)
+        if shared > _OVERLAYING_IOU[1] * (area(lower.edges) + area(upper.edges) - shared):
             yield lower, upper
+
+
+def is_ground(layer: Layer, design: Design) -> bool:
+    return _canvas_share(layer, design) > _AREA[1]
 
 
 def line_height(text: Layer) -> float:
@@ -69,8 +73,11 @@ def line_height(text: Layer) -> float:
 
 
 def _passes(layer: Layer, design: Design) -> bool:
-    share = intersection(layer.edges, design.edges) / area(design.edges)
-    return layer.opacity == 1 and bool(_AREA[0] <= share <= _AREA[1])
+    return layer.opacity == 1 and _AREA[0] <= _canvas_share(layer, design) <= _AREA[1]
+
+
+def _canvas_share(layer: Layer, design: Design) -> float:
+    return float(intersection(layer.edges, design.edges) / area(design.edges))
 
 
 def _is_letter_sized(graphic: Layer, text: Layer) -> bool:

@@ -7,11 +7,11 @@ from itertools import combinations
 import numpy as np
 from tqdm import tqdm
 
-from ralf_jax.layout.boxes import area, intersection
+from ralf_jax.layout.boxes import intersection
 from ralf_jax.pairs.dataset.records import Record, Sample, Surprise
 from ralf_jax.pairs.dataset.store import Dataset
 from ralf_jax.pairs.mining import mine
-from ralf_jax.pairs.rules import Pair
+from ralf_jax.pairs.rules import Pair, is_ground
 from ralf_jax.pairs.surprise.miner import Miner
 from ralf_jax.sources.layers import Design, Layer
 
@@ -54,9 +54,7 @@ def hardest_pair(design: Design, losses: Mapping[str, float]) -> Pair | None:
 def neighbours(design: Design) -> list[tuple[Layer, Layer]]:
     """Lower and upper layers that touch or nearly do. A ground touches everything, and is left out."""
     margin = _REACH * np.hypot(*design.size) * np.array([-1, -1, 1, 1])
-    layers = [
-        each for each in design.shown if intersection(each.edges, design.edges) <= 0.99 * area(design.edges)
-    ]
+    layers = [each for each in design.shown if not is_ground(each, design)]
     return [
         ends for ends in combinations(layers, 2) if intersection(ends[0].edges + margin, ends[1].edges) > 0
     ]
