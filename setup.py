@@ -35,7 +35,7 @@ setup(
         "ralf_jax.examples": ["*.*"],
         "ralf_jax.server": ["page/*"],
         "ralf_jax.poster": ["**/*.json"],
-        "ralf_jax.render": ["**/*.ttf", "**/*.otf", "**/*.txt", "**/*.md", "**/LICENSE*", "**/OFL*"],
+        "ralf_jax.typeset": ["**/*.ttf", "**/*.otf", "**/*.txt", "**/*.md", "**/LICENSE*", "**/OFL*"],
         "ralf_jax.vision": ["*.safetensors"],
     },
     entry_points={"console_scripts": ["ralf = ralf_jax.cli.main:main"]},

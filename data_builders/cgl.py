@@ -3,7 +3,7 @@
 from ralf_jax.data.benchmark import plan_benchmark
 from ralf_jax.data.builder import PosterBuilder
 from ralf_jax.data.plan import Options, Plan
-from ralf_jax.sources.cgl import HUB_NAME, LABELS, read_cgl
+from ralf_jax.sources.benchmarks.cgl import HUB_NAME, LABELS, read_cgl
 
 
 class RalfCgl(PosterBuilder):

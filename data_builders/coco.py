@@ -12,10 +12,10 @@ from ralf_jax.data.builder import PosterBuilder
 from ralf_jax.data.plan import Options, Plan
 from ralf_jax.data.posters import plan_posters
 from ralf_jax.errors import InputError
+from ralf_jax.sources.benchmarks.published import UNANNOTATED
 from ralf_jax.sources.coco import read_coco
 from ralf_jax.sources.photos import read_photo
 from ralf_jax.sources.poster import Poster
-from ralf_jax.sources.published import UNANNOTATED
 
 SPLITS = ("train", "val", "test", UNANNOTATED)
 

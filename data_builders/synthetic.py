@@ -12,9 +12,9 @@ from ralf_jax.data.plan import Options, Plan
 from ralf_jax.data.records import Record
 from ralf_jax.errors import InputError
 from ralf_jax.sources.photos import find_photos, read_photo
-from ralf_jax.sources.scenes import draw_scene
-from ralf_jax.sources.styles import style_of
-from ralf_jax.sources.teacher import LABELS, Teacher
+from ralf_jax.sources.synthetic.scenes import draw_scene
+from ralf_jax.sources.synthetic.styles import style_of
+from ralf_jax.sources.synthetic.teacher import LABELS, Teacher
 
 LAYOUTS_PER_STYLE = 24
 VALIDATION_SHARE = 0.04

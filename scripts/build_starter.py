@@ -18,7 +18,7 @@ from tqdm import tqdm
 
 from ralf_jax.generators.model import STARTER
 from ralf_jax.sources.photos import find_photos, read_photo
-from ralf_jax.sources.scenes import draw_scene
+from ralf_jax.sources.synthetic.scenes import draw_scene
 from ralf_jax.training.export import export
 from ralf_jax.vision.heads import fit_heads
 from ralf_jax.vision.perception import HEADS_FILE, dinov2_tokens, squash

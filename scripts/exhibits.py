@@ -13,7 +13,7 @@ from ralf_jax.evaluation.benchmark import REAL, TOP_1
 from ralf_jax.evaluation.canvases import split_canvases
 from ralf_jax.evaluation.pictures import wireframe
 from ralf_jax.evaluation.report import LAYOUTS, table
-from ralf_jax.folders import read_arrays, read_manifest
+from ralf_jax.files.folders import read_arrays, read_manifest
 from ralf_jax.layout.layouts import Layout
 from ralf_jax.training.workdir import Workdir
 from scripts.experiments import Block

@@ -20,7 +20,7 @@ from ralf_jax.models.inputs import Inputs
 from ralf_jax.retrieval.library import Library
 from ralf_jax.training.remote import local_copy
 from ralf_jax.training.workdir import Workdir
-from scripts.benchmark import timed
+from scripts.benchmarks.network import timed
 
 CANVASES = 64
 

@@ -74,7 +74,7 @@ def _state(word: str | Path) -> object:
 
 def _with_imports(code: Sequence[str]) -> set[Path]:
     places = [path for name in code for path in (ROOT / name, Path(name).resolve())]
-    waiting = [file for place in places for file in (place, *place.glob("*.py")) if file.is_file()]
+    waiting = [file for place in places for file in (place, *place.rglob("*.py")) if file.is_file()]
     found: set[Path] = set()
     while waiting:
         if (file := waiting.pop()) not in found:
@@ -88,5 +88,6 @@ def _imports(source: str) -> list[Path]:
     files = []
     for module, names in _IMPORT.findall(source):
         path = ROOT / module.replace(".", "/")
-        files += [path.with_suffix(".py"), *(path / f"{name}.py" for name in re.findall(r"\w+", names))]
+        files += [path.with_suffix(".py"), path / "__init__.py"]
+        files += [path / f"{name}.py" for name in re.findall(r"\w+", names)]
     return [file for file in files if file.is_file()]

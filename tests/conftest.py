@@ -4,7 +4,9 @@ from pathlib import Path
 
 import huggingface_hub.constants
 import jax
+import numpy as np
 import pytest
+from PIL import Image
 
 import ralf_jax
 from ralf_jax.cli.main import main
@@ -63,3 +65,31 @@ def caches(tmp_path_factory):
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.05)
     folder = os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(tmp_path_factory.mktemp("compiled")))
     jax.config.update("jax_compilation_cache_dir", folder)
+
+
+def debian_font(path, package):
+    path = Path("/usr/share/fonts/truetype") / path
+    if not path.exists():
+        pytest.skip(f"needs Debian's {package}")
+    return path
+
+
+@pytest.fixture
+def rtl_font():
+    return debian_font("dejavu/DejaVuSans.ttf", "fonts-dejavu-core")
+
+
+@pytest.fixture
+def cjk_font():
+    return debian_font("wqy/wqy-microhei.ttc", "fonts-wqy-microhei")
+
+
+@pytest.fixture
+def blotches():
+    """Makes a photo of smooth random colour; more `cells` make it busier."""
+
+    def make(seed, size=(400, 600), cells=4):
+        grid = np.random.default_rng(seed).integers(0, 256, (cells, cells, 3), np.uint8)
+        return Image.fromarray(grid).resize(size, Image.Resampling.BICUBIC)
+
+    return make

@@ -99,7 +99,7 @@ def _data(args: argparse.Namespace) -> None:
 def _library(args: argparse.Namespace) -> None:
     from ralf_jax.data.library_building import LIBRARY_SLOTS, build_library
     from ralf_jax.data.plan import Options
-    from ralf_jax.folders import read_manifest
+    from ralf_jax.files.folders import read_manifest
     from ralf_jax.generators.model import STARTER
     from ralf_jax.vision.perception import Perception
 

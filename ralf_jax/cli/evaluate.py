@@ -38,7 +38,7 @@ def _run(args: argparse.Namespace) -> None:
     import jax
 
     from ralf_jax.evaluation.benchmark import Settings, evaluate_file
-    from ralf_jax.folders import check_replaceable
+    from ralf_jax.files.folders import check_replaceable
     from ralf_jax.training.evaluate import evaluate
 
     for name in ("seeds", "limit"):

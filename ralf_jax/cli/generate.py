@@ -60,12 +60,12 @@ def _sizes(text: str) -> list[str]:
 def _run(args: argparse.Namespace) -> int:
     from tqdm import tqdm
 
-    from ralf_jax.poster.batch import Batch
     from ralf_jax.poster.brief import load_brief
-    from ralf_jax.poster.campaign import Campaign
+    from ralf_jax.poster.campaign.batch import Batch
+    from ralf_jax.poster.campaign.jobs import Settings
+    from ralf_jax.poster.campaign.sheet import Campaign
     from ralf_jax.poster.designer import Designer
-    from ralf_jax.poster.jobs import Settings
-    from ralf_jax.poster.sizes import parse_size
+    from ralf_jax.poster.framing.sizes import parse_size
 
     if bool(args.photos) == bool(args.rows):
         raise InputError("give either photos or --rows; see ralf generate --help")

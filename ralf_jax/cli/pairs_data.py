@@ -168,9 +168,9 @@ def _review(args: argparse.Namespace) -> None:
 
 
 def _stats(args: argparse.Namespace) -> None:
+    from ralf_jax.files.outputs import OutputFolder
     from ralf_jax.pairs.dataset import stats
     from ralf_jax.pairs.dataset.store import Dataset
-    from ralf_jax.poster.outputs import OutputFolder
 
     figures = stats.measure(Dataset(args.data))
     if args.out:

@@ -90,12 +90,12 @@ def _train(args: argparse.Namespace) -> None:
 
 
 def _evaluate(args: argparse.Namespace) -> int:
+    from ralf_jax.files.outputs import OutputFolder
     from ralf_jax.pairs.dataset.questions import questions
     from ralf_jax.pairs.dataset.store import Dataset
     from ralf_jax.pairs.mason.answerer import Answerer
     from ralf_jax.pairs.mason.evaluation import evaluate
     from ralf_jax.pairs.mason.report import markdown
-    from ralf_jax.poster.outputs import OutputFolder
 
     if args.judge_endpoint and not args.judge:
         raise InputError("--judge-endpoint: name its model with --judge")

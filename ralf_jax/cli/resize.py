@@ -29,7 +29,7 @@ def _run(args: argparse.Namespace) -> int:
     from ralf_jax.pairs.batch import Batch, design_files
     from ralf_jax.pairs.resize import resize
     from ralf_jax.poster.designer import Designer, check_counts
-    from ralf_jax.poster.sizes import Size, parse_size
+    from ralf_jax.poster.framing.sizes import Size, parse_size
     from ralf_jax.sources.layers import Design, check_limits
 
     check_counts(1, 1, args.seed)

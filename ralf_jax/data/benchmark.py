@@ -9,9 +9,9 @@ import numpy as np
 from ralf_jax.data.plan import Options, Plan
 from ralf_jax.data.posters import plan_posters, usable
 from ralf_jax.errors import InputError
+from ralf_jax.sources.benchmarks.published import STEMS, UNANNOTATED, download_lists, read_splits
 from ralf_jax.sources.parquet import locate
 from ralf_jax.sources.poster import Pool, Poster
-from ralf_jax.sources.published import STEMS, UNANNOTATED, download_lists, read_splits
 
 MAX_OVERSHOOT = 0.005
 

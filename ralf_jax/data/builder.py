@@ -19,7 +19,7 @@ from ralf_jax.data.plan import Options, Plan, Progress, fingerprint, resumable
 from ralf_jax.data.records import Example
 from ralf_jax.data.review import Review
 from ralf_jax.errors import InputError
-from ralf_jax.folders import write_folder
+from ralf_jax.files.folders import write_folder
 from ralf_jax.vision.perception import CANVAS_SIZE, MAP_GRID, PATCH_CHANNELS, PATCH_GRID
 
 RECORDS = "records"  # the TFDS folder inside a data set's

@@ -12,7 +12,7 @@ from ralf_jax.data.builder import RECORDS
 from ralf_jax.data.keys import embed_again
 from ralf_jax.data.records import layouts_of, percept_of
 from ralf_jax.errors import InputError
-from ralf_jax.folders import read_manifest
+from ralf_jax.files.folders import read_manifest
 from ralf_jax.layout.layouts import concatenate, stack
 from ralf_jax.retrieval.library import Library
 from ralf_jax.vision.embedders import EMBEDDERS

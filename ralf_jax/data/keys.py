@@ -9,7 +9,7 @@ from jaxtyping import Float
 from platformdirs import user_cache_path
 from tqdm import tqdm
 
-from ralf_jax.folders import read_arrays, write_arrays
+from ralf_jax.files.folders import read_arrays, write_arrays
 from ralf_jax.vision import embedders
 from ralf_jax.vision.perception import Percept
 

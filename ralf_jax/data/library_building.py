@@ -15,12 +15,12 @@ from ralf_jax.data.plan import Options, Plan, resumable
 from ralf_jax.data.posters import layout_of
 from ralf_jax.data.review import Review
 from ralf_jax.errors import InputError
-from ralf_jax.folders import file_digest, write_folder
+from ralf_jax.files.folders import file_digest, write_folder
 from ralf_jax.layout.layouts import stack
 from ralf_jax.retrieval.library import Library
 from ralf_jax.sources.archive import CRELLO, FLAT, PSD
+from ralf_jax.sources.benchmarks.published import UNANNOTATED
 from ralf_jax.sources.poster import Poster
-from ralf_jax.sources.published import UNANNOTATED
 
 LIBRARY_SLOTS = 32  # a reference may have more elements than a model can place
 

@@ -101,7 +101,7 @@ def fingerprint(settings: object, files: Sequence[Path]) -> str:
         status = file.stat()
         digest.update(repr((str(file.resolve()), status.st_size, status.st_mtime_ns)).encode())
     for package in ("layout", "vision", "sources", "data"):
-        for source in sorted((Path(__file__).parents[1] / package).glob("*.*")):
+        for source in sorted((Path(__file__).parents[1] / package).rglob("*.py")):
             digest.update(source.read_bytes())
     return digest.hexdigest()[:16]
 

@@ -15,10 +15,10 @@ from ralf_jax.data.records import Record
 from ralf_jax.errors import InputError
 from ralf_jax.layout.boxes import area, from_edges
 from ralf_jax.layout.layouts import Layout
+from ralf_jax.sources.benchmarks.published import UNANNOTATED
 from ralf_jax.sources.designs import DesignRef
 from ralf_jax.sources.pictures import find_maps, read_map, read_picture
 from ralf_jax.sources.poster import Poster
-from ralf_jax.sources.published import UNANNOTATED
 from ralf_jax.vision.erasing import ERASERS, erase
 from ralf_jax.vision.perception import BACKBONES, GIVEN_MAPS, Perception
 

@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from ralf_jax.data.plan import Options, Plan
 from ralf_jax.errors import InputError
-from ralf_jax.folders import check_replaceable, file_digest, read_manifest
+from ralf_jax.files.folders import check_replaceable, file_digest, read_manifest
 from ralf_jax.layout.element import LOGO, TEXT, UNDERLAY
 from ralf_jax.render.sheet import contact_sheet
 from ralf_jax.sources.archive import PREVIEW

@@ -19,7 +19,7 @@ from ralf_jax.evaluation.report import Report, Row
 from ralf_jax.evaluation.sampling import conditions_for, sample_split
 from ralf_jax.evaluation.scoring import score
 from ralf_jax.evaluation.violations import violation_rate
-from ralf_jax.folders import read_manifest
+from ralf_jax.files.folders import read_manifest
 from ralf_jax.generators.model import Model
 from ralf_jax.layout.boxes import from_edges
 from ralf_jax.layout.conditions import PAPER_TASKS

@@ -11,7 +11,7 @@ from jaxtyping import Float
 from scipy.spatial.distance import cdist
 
 from ralf_jax.errors import InputError
-from ralf_jax.folders import read_arrays, write_arrays
+from ralf_jax.files.folders import read_arrays, write_arrays
 from ralf_jax.generators import layout_features
 from ralf_jax.generators.layout_features import LayoutFeatures, PretrainingConfig
 from ralf_jax.layout.layouts import Layout

@@ -13,7 +13,7 @@ from ralf_jax.evaluation.canvases import Canvases
 from ralf_jax.evaluation.distribution import FidNetwork
 from ralf_jax.evaluation.pictures import wireframe
 from ralf_jax.evaluation.scoring import Scores
-from ralf_jax.folders import write_arrays, write_folder
+from ralf_jax.files.folders import write_arrays, write_folder
 from ralf_jax.layout.layouts import Layout
 from ralf_jax.render.sheet import contact_sheet
 

@@ -13,7 +13,7 @@ from jaxtyping import Array, Float, Int
 
 from ralf_jax.decoding.rules import Rules
 from ralf_jax.decoding.sampler import Samples, Sampling
-from ralf_jax.folders import read_arrays, read_manifest, write_arrays
+from ralf_jax.files.folders import read_arrays, read_manifest, write_arrays
 from ralf_jax.generators.cgl_gan import CglGan
 from ralf_jax.generators.ds_gan import DsGan
 from ralf_jax.generators.icvt import Icvt

@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from ralf_jax.errors import InputError
+from ralf_jax.files.outputs import OutputFolder, check_names
 from ralf_jax.pairs.mining import check_count, mine
 from ralf_jax.pairs.pictures import pair_pictures, png
-from ralf_jax.poster.outputs import OutputFolder, check_names
 from ralf_jax.sources.design_json import to_json
 from ralf_jax.sources.designs import DesignRef, list_designs
+from ralf_jax.sources.designs.psd_writing import to_psd
 from ralf_jax.sources.drawing import draw
 from ralf_jax.sources.layers import Design, box_of
-from ralf_jax.sources.psd_writing import to_psd
 
 Maker = Callable[[Design, str], dict[str, bytes]]  # the files for a design and a stem
 

@@ -6,7 +6,7 @@ from typing import Literal
 from ml_collections import ConfigDict
 from pydantic import BaseModel, Field, NonNegativeInt, PositiveFloat, PositiveInt
 
-from ralf_jax.sources.poster import checked
+from ralf_jax.files.documents import checked
 from ralf_jax.training.config_files import read_config
 
 Style = Literal["full", "compact"]

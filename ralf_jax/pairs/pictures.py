@@ -7,9 +7,9 @@ from PIL import Image, ImageDraw, ImageFont
 
 from ralf_jax.pairs.rules import Pair
 from ralf_jax.render.sheet import contact_sheet
-from ralf_jax.render.typeface import BOLD
 from ralf_jax.sources.drawing import render, scaled, view
 from ralf_jax.sources.layers import Design, Layer, box_of
+from ralf_jax.typeset.typeface import BOLD
 
 _CELL = 360
 _COLORS = "#00e5ff", "#ff2d95"  # the first layer's and the second's

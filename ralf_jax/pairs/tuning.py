@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ralf_jax.errors import InputError
-from ralf_jax.folders import open_folder, write_folder
+from ralf_jax.files.folders import open_folder, write_folder
 from ralf_jax.pairs.chat.pretrained import libraries
 from ralf_jax.pairs.config import Tuning
 

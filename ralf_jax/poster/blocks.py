@@ -13,9 +13,9 @@ import numpy as np
 
 from ralf_jax.layout.element import Align, Box, Element
 from ralf_jax.poster.check import violations
-from ralf_jax.poster.problem import Problem
+from ralf_jax.poster.framing.sizes import Size
 from ralf_jax.poster.search import Candidate, is_legible
-from ralf_jax.poster.sizes import Size
+from ralf_jax.poster.solve.problem import Problem
 from ralf_jax.render.alignment import alignment
 from ralf_jax.render.compose import SUBORDINATE
 from ralf_jax.render.marks import ALONG

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from ralf_jax.layout.element import UNDERLAY, Box, Element
-from ralf_jax.poster.spec import NEAR_REACH, PairKind, Part, Spec
+from ralf_jax.poster.brief.spec import NEAR_REACH, PairKind, Part, Spec
 
 SLACK = 1e-6  # pixels
 

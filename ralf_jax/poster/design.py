@@ -12,7 +12,7 @@ from PIL import Image
 
 from ralf_jax.layout.element import Element
 from ralf_jax.poster.brief import to_fields
-from ralf_jax.poster.placement import Placement
+from ralf_jax.poster.framing.placement import Placement
 from ralf_jax.render.compose import compose
 from ralf_jax.render.encoding import encode_lossy, encode_png
 from ralf_jax.render.marks import Poster

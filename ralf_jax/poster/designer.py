@@ -17,17 +17,17 @@ from ralf_jax.layout.layouts import Layout, stack
 from ralf_jax.models.inputs import Inputs
 from ralf_jax.poster.blocks import blocks, padded
 from ralf_jax.poster.brief import Brief, load_brief
+from ralf_jax.poster.brief.resolve import resolve
+from ralf_jax.poster.brief.spec import Spec
 from ralf_jax.poster.design import Design
-from ralf_jax.poster.fit import fit_photo, fitted, share_shown
+from ralf_jax.poster.framing.fit import fit_photo, fitted, share_shown
+from ralf_jax.poster.framing.placement import Placement
+from ralf_jax.poster.framing.sizes import Size, SizeLike, parse_size
 from ralf_jax.poster.habits import Habits
-from ralf_jax.poster.placement import Placement
 from ralf_jax.poster.polish import polish
-from ralf_jax.poster.problem import Problem
 from ralf_jax.poster.ranking import Judge, choose
-from ralf_jax.poster.resolve import resolve
 from ralf_jax.poster.search import search
-from ralf_jax.poster.sizes import Size, SizeLike, parse_size
-from ralf_jax.poster.spec import Spec
+from ralf_jax.poster.solve.problem import Problem
 from ralf_jax.retrieval.library import Library
 from ralf_jax.sources.photos import read_photo
 from ralf_jax.vision.perception import Percept, image_inputs

@@ -8,10 +8,10 @@ from dataclasses import replace
 
 from ralf_jax.layout.element import UNDERLAY, Box, Element
 from ralf_jax.layout.tokens import BINS
+from ralf_jax.poster.brief.spec import NEAR_REACH
 from ralf_jax.poster.check import violations
-from ralf_jax.poster.problem import Problem
 from ralf_jax.poster.search import is_legible
-from ralf_jax.poster.spec import NEAR_REACH
+from ralf_jax.poster.solve.problem import Problem
 from ralf_jax.render.alignment import alignment, held_by, is_button
 from ralf_jax.render.compose import type_sizes
 from ralf_jax.render.marks import ALONG

@@ -10,8 +10,8 @@ from PIL import Image
 from ralf_jax.layout.boxes import BoxMeans, area, intersection
 from ralf_jax.layout.element import UNDERLAY, Element
 from ralf_jax.poster.habits import Habits
-from ralf_jax.poster.problem import Problem
 from ralf_jax.poster.search import Candidate
+from ralf_jax.poster.solve.problem import Problem
 from ralf_jax.render.compose import type_sizes
 from ralf_jax.render.contrast import Backdrop
 from ralf_jax.render.logos import load_logo

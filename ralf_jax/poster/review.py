@@ -7,7 +7,7 @@ import numpy as np
 from ralf_jax.layout.element import UNDERLAY
 from ralf_jax.poster.design import Design
 from ralf_jax.poster.designer import View
-from ralf_jax.poster.fit import SHARP
+from ralf_jax.poster.framing.fit import SHARP
 from ralf_jax.render.marks import Words
 
 _SMALL_HEADLINE = 0.055  # of the root of the canvas's area

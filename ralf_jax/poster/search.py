@@ -14,7 +14,7 @@ from ralf_jax.layout.layouts import EMPTY, stack
 from ralf_jax.layout.tokens import BINS
 from ralf_jax.models.inputs import Inputs
 from ralf_jax.poster.check import violations
-from ralf_jax.poster.problem import Problem
+from ralf_jax.poster.solve.problem import Problem
 
 ROUND = 32  # candidates to a call, always, so that the sampler is compiled once
 _SPARE_ROUNDS = 24

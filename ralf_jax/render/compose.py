@@ -17,7 +17,7 @@ from ralf_jax.render.marks import ALONG, Layer, Mark, Picture, Poster, Shape, Wo
 from ralf_jax.render.palette import Palette, brand_palette, distance, palette_of, sample
 from ralf_jax.render.placeholder import placeholder
 from ralf_jax.render.raster import draw_region
-from ralf_jax.render.text import Measured, measure, min_size
+from ralf_jax.typeset.text import Measured, measure, min_size
 
 SUBORDINATE = 0.62  # the most that a later text's size may be, as a share of the headline's
 

@@ -13,7 +13,7 @@ from PIL import Image, ImageCms, ImageFilter, ImageOps, UnidentifiedImageError
 from ralf_jax.errors import InputError
 from ralf_jax.render.color import luminance
 from ralf_jax.render.logo_svg import Drawing, read_svg
-from ralf_jax.render.typeface import BOLD, REGULAR
+from ralf_jax.typeset.typeface import BOLD, REGULAR
 
 MAX_BYTES = 50_000_000
 MAX_PIXELS = 40_000_000

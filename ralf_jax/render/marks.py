@@ -6,8 +6,8 @@ from PIL import Image
 
 from ralf_jax.layout.element import Align, Box, Element
 from ralf_jax.render.logos import Logo
-from ralf_jax.render.shaping import Line
-from ralf_jax.render.text import SLACK, Measured, Wrap
+from ralf_jax.typeset.shaping import Line
+from ralf_jax.typeset.text import SLACK, Measured, Wrap
 
 ALONG: dict[Align, float] = {"left": 0, "center": 0.5, "right": 1}
 

@@ -5,8 +5,8 @@ import zlib
 from ralf_jax.layout.element import LOGO, TEXT, UNDERLAY, Box, Element
 from ralf_jax.render.color import WHITE, from_oklch
 from ralf_jax.render.marks import Mark, Shape, Words
-from ralf_jax.render.text import measure, min_size
-from ralf_jax.render.typeface import load_typeface
+from ralf_jax.typeset.text import measure, min_size
+from ralf_jax.typeset.typeface import load_typeface
 
 _COLORS = {TEXT: "#1d63d8", LOGO: "#cf2e5c", UNDERLAY: "#12805c"}
 

@@ -13,7 +13,7 @@ from PIL import Image
 from ralf_jax.layout.element import Box
 from ralf_jax.render.logo_svg import Drawing
 from ralf_jax.render.marks import ALONG, Picture, Poster, Shape, Words
-from ralf_jax.render.typeface import Typeface
+from ralf_jax.typeset.typeface import Typeface
 
 NAMESPACE = "http://www.w3.org/2000/svg"
 

@@ -10,7 +10,7 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from ralf_jax.errors import InputError
-from ralf_jax.folders import read_arrays, read_manifest, write_arrays, write_folder
+from ralf_jax.files.folders import read_arrays, read_manifest, write_arrays, write_folder
 from ralf_jax.layout.layouts import Layout
 from ralf_jax.retrieval.index import Index
 from ralf_jax.vision.perception import Perception

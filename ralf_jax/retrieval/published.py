@@ -9,7 +9,7 @@ from jaxtyping import Int32
 
 from ralf_jax.errors import InputError
 from ralf_jax.retrieval.library import Library
-from ralf_jax.sources.published import STEMS, UNANNOTATED, read_text
+from ralf_jax.sources.benchmarks.published import STEMS, UNANNOTATED, read_text
 
 
 def published_neighbours(

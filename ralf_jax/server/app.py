@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from fastapi import FastAPI, Query, Request, Response
 from fastapi.responses import FileResponse
 
-from ralf_jax.poster.sizes import PRESETS
+from ralf_jax.poster.framing.sizes import PRESETS
 from ralf_jax.server.base import PAGE, guarded_app
 from ralf_jax.server.faults import Fault
 from ralf_jax.server.guard import MAX_UPLOAD, UPLOADS

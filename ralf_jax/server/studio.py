@@ -19,14 +19,14 @@ from ralf_jax.layout.element import UNDERLAY, Element
 from ralf_jax.poster.brief import Brief, load_brief
 from ralf_jax.poster.design import Design
 from ralf_jax.poster.designer import Designer, View
-from ralf_jax.poster.sizes import parse_size
+from ralf_jax.poster.framing.sizes import parse_size
 from ralf_jax.render.encoding import encode_lossy, encode_png
 from ralf_jax.render.logos import load_logo
-from ralf_jax.render.typeface import load_typeface
 from ralf_jax.retrieval.library import Library
 from ralf_jax.server.faults import Fault, blame
 from ralf_jax.server.messages import Drawing, Job, Reference, Result
 from ralf_jax.server.uploads import Kind, Uploads
+from ralf_jax.typeset.typeface import load_typeface
 
 DEFAULT = "default"  # the name of the model's own library
 _VIEW_PIXELS, _LEAST_PIXELS = 200_000_000, 4_000_000  # kept in all, and counted for even the smallest view

@@ -17,7 +17,7 @@ from platformdirs import user_cache_path
 from tqdm import tqdm
 
 from ralf_jax.errors import InputError
-from ralf_jax.folders import KINDS, file_digest, read_manifest
+from ralf_jax.files.folders import KINDS, file_digest, read_manifest
 from ralf_jax.layout.element import TEXT
 from ralf_jax.sources.designs import DesignRef, list_designs
 from ralf_jax.sources.drawing import render
@@ -125,5 +125,5 @@ def _look(item: Path | DesignRef, preview: Path) -> tuple[Any, ...]:
 
 @cache
 def _code() -> str:
-    files = [*sorted(Path(__file__).parent.glob("*.py")), Path(find_text.__code__.co_filename)]
+    files = [*sorted(Path(__file__).parent.rglob("*.py")), Path(find_text.__code__.co_filename)]
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()

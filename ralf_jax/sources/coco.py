@@ -12,7 +12,7 @@ from jaxtyping import Float32
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt
 
 from ralf_jax.errors import InputError
-from ralf_jax.sources.poster import checked, whole
+from ralf_jax.files.documents import checked, whole
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from PIL import Image, ImageColor
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from ralf_jax.errors import InputError
+from ralf_jax.files.documents import checked, whole
 from ralf_jax.layout.element import TEXT, Box, Content, Element
 from ralf_jax.render.compose import compose
 from ralf_jax.render.raster import to_image
@@ -30,7 +31,6 @@ from ralf_jax.sources.layers import (
     decode_pixels,
     regrouped,
 )
-from ralf_jax.sources.poster import checked, whole
 
 MAX_BYTES = 500 * 2**20
 

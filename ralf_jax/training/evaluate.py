@@ -8,7 +8,7 @@ from ralf_jax.errors import InputError
 from ralf_jax.evaluation.benchmark import Settings, evaluate_model
 from ralf_jax.evaluation.distribution import FidRecipe
 from ralf_jax.evaluation.report import Report
-from ralf_jax.folders import read_manifest
+from ralf_jax.files.folders import read_manifest
 from ralf_jax.generators.model import LIBRARY, Model
 from ralf_jax.retrieval.library import Library
 from ralf_jax.training.remote import local_copy

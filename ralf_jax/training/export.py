@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ralf_jax.errors import InputError
-from ralf_jax.folders import check_replaceable, write_folder
+from ralf_jax.files.folders import check_replaceable, write_folder
 from ralf_jax.generators.model import LIBRARY
 from ralf_jax.generators.portable import SAMPLER, export_sampler
 from ralf_jax.retrieval.library import Library

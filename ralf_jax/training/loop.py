@@ -22,7 +22,7 @@ from tqdm import tqdm
 
 from ralf_jax.data.pipeline import batches
 from ralf_jax.errors import InputError
-from ralf_jax.folders import write_arrays
+from ralf_jax.files.folders import write_arrays
 from ralf_jax.generators.interface import Batch, Generator, State
 from ralf_jax.generators.model import make_generator
 from ralf_jax.training.config import RunConfig

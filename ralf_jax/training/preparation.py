@@ -12,7 +12,7 @@ from ralf_jax.data.dataset import Split
 from ralf_jax.data.pipeline import DataConfig
 from ralf_jax.data.plan import Options
 from ralf_jax.errors import InputError
-from ralf_jax.folders import read_arrays, read_manifest, write_arrays
+from ralf_jax.files.folders import read_arrays, read_manifest, write_arrays
 from ralf_jax.generators.interface import Generator
 from ralf_jax.generators.layout_features import LayoutFeatures
 from ralf_jax.generators.model import layout_encoder

@@ -16,7 +16,7 @@ from platformdirs import user_cache_path
 from tqdm import tqdm
 
 from ralf_jax.errors import InputError
-from ralf_jax.folders import file_digest
+from ralf_jax.files.folders import file_digest
 
 _CONTENTS = "contents.json"
 

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from flax.traverse_util import flatten_dict
 
 from ralf_jax.errors import InputError
-from ralf_jax.folders import FORMAT_VERSION, read_arrays, read_manifest
+from ralf_jax.files.folders import FORMAT_VERSION, read_arrays, read_manifest
 from ralf_jax.generators.model import LIBRARY, Model
 from ralf_jax.training.checkpoints import Checkpoints
 from ralf_jax.training.config import RunConfig

@@ -11,7 +11,7 @@ from ralf_jax.cli.main import main
 from ralf_jax.data import plan, posters
 from ralf_jax.data.dataset import Split
 from ralf_jax.data.neighbours import Neighbours
-from ralf_jax.folders import write_folder
+from ralf_jax.files.folders import write_folder
 from ralf_jax.retrieval.library import Library
 from ralf_jax.vision.perception import BACKBONES, Perception
 from tests.miniature import write_pku

@@ -17,8 +17,9 @@ from ralf_jax.data.dataset import Split
 from ralf_jax.data.plan import Options
 from ralf_jax.errors import InputError
 from ralf_jax.layout.boxes import to_edges
-from ralf_jax.sources import parquet, published
-from ralf_jax.sources.pku import read_pku
+from ralf_jax.sources import parquet
+from ralf_jax.sources.benchmarks import published
+from ralf_jax.sources.benchmarks.pku import read_pku
 from ralf_jax.vision.perception import BACKBONES
 from tests.miniature import FORMS, INK, SIZE, Sample, write_cgl, write_pku
 

@@ -6,8 +6,8 @@ import pytest
 
 from ralf_jax.errors import InputError
 from ralf_jax.poster.brief import load_brief
-from ralf_jax.poster.resolve import resolve
-from ralf_jax.render.typeface import BOLD, REGULAR
+from ralf_jax.poster.brief.resolve import resolve
+from ralf_jax.typeset.typeface import BOLD, REGULAR
 
 ELEMENTS = ["logo", {"label": "text", "text": "One"}, {"label": "text", "text": "Two", "underlay": True}]
 

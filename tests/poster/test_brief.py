@@ -7,10 +7,10 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from ralf_jax.errors import InputError
+from ralf_jax.files.documents import MAX_BYTES
 from ralf_jax.layout.element import Box, Content, Element
 from ralf_jax.poster.brief import Brief, BriefElement, brief_schema, load_brief, to_fields
-from ralf_jax.poster.documents import MAX_BYTES
-from ralf_jax.poster.resolve import resolve
+from ralf_jax.poster.brief.resolve import resolve
 
 SCHEMA = json.loads(files("ralf_jax.poster").joinpath("brief.schema.json").read_bytes())
 

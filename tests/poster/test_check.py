@@ -1,8 +1,8 @@
 import pytest
 
 from ralf_jax.layout.element import Box, Element
+from ralf_jax.poster.brief.spec import Part, Relation, Spec
 from ralf_jax.poster.check import violations
-from ralf_jax.poster.spec import Part, Relation, Spec
 
 A, B, UNDER = Part("a", "text"), Part("b", "text"), Part("u", "underlay")
 OWN = Part("own", "underlay", covers=0)

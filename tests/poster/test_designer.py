@@ -11,10 +11,10 @@ from ralf_jax.decoding.sampler import Samples
 from ralf_jax.errors import InputError
 from ralf_jax.layout.element import Box
 from ralf_jax.poster.brief import load_brief
+from ralf_jax.poster.brief.resolve import resolve
 from ralf_jax.poster.check import violations
-from ralf_jax.poster.resolve import resolve
 from ralf_jax.render.compose import type_sizes
-from scripts.random_briefs import random_brief
+from scripts.studies.random_briefs import random_brief
 
 
 def product(centre, size=(600, 900)):

@@ -3,8 +3,8 @@ import pytest
 from PIL import Image, ImageDraw
 
 from ralf_jax.errors import InputError
-from ralf_jax.poster.fit import fit_photo
-from ralf_jax.poster.sizes import parse_size
+from ralf_jax.poster.framing.fit import fit_photo
+from ralf_jax.poster.framing.sizes import parse_size
 from ralf_jax.sources.photos import find_photos, read_photo
 
 SIZES = "story", (540, 540), (600, 314), (300, 250), (728, 90), (160, 600)

@@ -9,11 +9,11 @@ from PIL import Image
 from ralf_jax.errors import InputError
 from ralf_jax.layout.element import Box, Element
 from ralf_jax.poster.brief import load_brief
+from ralf_jax.poster.brief.resolve import resolve
+from ralf_jax.poster.brief.spec import PairKind, Part, Region, Relation, Spec
 from ralf_jax.poster.check import violations
-from ralf_jax.poster.limits import limits
-from ralf_jax.poster.resolve import resolve
-from ralf_jax.poster.spec import PairKind, Part, Region, Relation, Spec
-from scripts.random_briefs import random_brief
+from ralf_jax.poster.solve.limits import limits
+from scripts.studies.random_briefs import random_brief
 
 LABELS = ["logo", "text", "underlay"]
 APART = "elements may not overlap"

@@ -6,8 +6,8 @@ from PIL import Image
 from ralf_jax.errors import InputError
 from ralf_jax.layout.element import Box, Content
 from ralf_jax.poster.brief import load_brief
-from ralf_jax.poster.resolve import MAX_AVOID, resolve
-from ralf_jax.poster.spec import Part, Relation, Spec
+from ralf_jax.poster.brief.resolve import MAX_AVOID, resolve
+from ralf_jax.poster.brief.spec import Part, Relation, Spec
 
 LABELS = ["logo", "text", "underlay"]
 

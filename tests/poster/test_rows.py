@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from ralf_jax.errors import InputError
-from ralf_jax.poster.rows import Row, read_rows
-from ralf_jax.poster.template import Template
+from ralf_jax.poster.campaign.rows import Row, read_rows
+from ralf_jax.poster.campaign.template import Template
 
 CELLS = [
     {"photo": "a.jpg", "item code": "007", "price": "29,90 €"},

@@ -15,7 +15,7 @@ from ralf_jax.render.contrast import Backdrop
 from ralf_jax.render.logos import load_logo
 from ralf_jax.render.marks import Shape, Words
 from ralf_jax.render.raster import to_image
-from ralf_jax.render.text import min_size
+from ralf_jax.typeset.text import min_size
 
 WHITE = Image.new("RGB", (400, 600), "white")
 

@@ -20,8 +20,8 @@ from ralf_jax.errors import InputError
 from ralf_jax.layout.element import Box
 from ralf_jax.sources.design_json import to_json
 from ralf_jax.sources.designs import list_designs, read_design
+from ralf_jax.sources.designs.psd_writing import to_psd
 from ralf_jax.sources.drawing import render
-from ralf_jax.sources.psd_writing import to_psd
 from ralf_jax.sources.split import split
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from ralf_jax.errors import InputError
-from ralf_jax.sources import published
-from ralf_jax.sources.published import download_lists, read_splits
+from ralf_jax.sources.benchmarks import published
+from ralf_jax.sources.benchmarks.published import download_lists, read_splits
 
 
 def write_lists(folder, **texts):

@@ -10,7 +10,7 @@ import pytest
 from ralf_jax.cli.main import main
 from ralf_jax.data.dataset import Split
 from ralf_jax.errors import InputError
-from ralf_jax.folders import read_arrays
+from ralf_jax.files.folders import read_arrays
 from ralf_jax.layout.conditions import Condition
 from ralf_jax.layout.layouts import stack
 from ralf_jax.models import own_code

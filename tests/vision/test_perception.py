@@ -67,7 +67,7 @@ def test_a_missing_extra_is_refused_at_the_first_photo(name, monkeypatch):
 def test_generating_imports_no_extra_and_no_data_set_library():
     # The extras are imported by name, where import-linter cannot see them.
     code = """if True:
-        import sys, PIL.Image, ralf_jax.cli.main, ralf_jax.poster.batch, ralf_jax.poster.designer
+        import sys, PIL.Image, ralf_jax.cli.main, ralf_jax.poster.campaign.batch, ralf_jax.poster.designer
         ralf_jax.vision.perception.BACKBONES["pixels"](PIL.Image.effect_noise((64, 64), 9).convert("RGB"))
         print(*{"torch", "onnxruntime", "pyarrow", "tensorflow_datasets"} & set(sys.modules))"""
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == []

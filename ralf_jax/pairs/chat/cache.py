@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from ralf_jax.folders import write_file
+from ralf_jax.files.folders import write_file
 from ralf_jax.pairs.chat.messages import Chat, Failure, Request
 from ralf_jax.pairs.dataset.records import digest
 

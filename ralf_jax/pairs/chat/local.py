@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ralf_jax.errors import InputError
-from ralf_jax.folders import file_digest
+from ralf_jax.files.folders import file_digest
 from ralf_jax.pairs.chat.messages import TEMPERATURE, Failure, Request, shrunk
 from ralf_jax.pairs.chat.pretrained import fetch, libraries, load_model
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ralf_jax.errors import InputError
-from ralf_jax.folders import file_digest
+from ralf_jax.files.folders import file_digest
 from ralf_jax.pairs.dataset.records import SPLITS, Sample, Split, dice
 from ralf_jax.pairs.dataset.staging import PURPOSES, Art, stage
 from ralf_jax.pairs.dataset.store import Dataset

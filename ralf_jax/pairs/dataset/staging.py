@@ -10,8 +10,8 @@ from jaxtyping import Float
 from PIL import Image
 
 from ralf_jax.layout.element import Box
-from ralf_jax.pairs.motifs import CELL, MOTIFS, SHAPES, Motif, Studio, filled, placed
 from ralf_jax.pairs.planted import Planted
+from ralf_jax.pairs.planted.motifs import CELL, MOTIFS, SHAPES, Motif, Studio, filled, placed
 from ralf_jax.pairs.rules import TYPES, Pair
 from ralf_jax.sources.layers import Design, Layer, around
 

@@ -11,13 +11,13 @@ from pathlib import Path
 from filelock import FileLock
 
 from ralf_jax.errors import InputError
-from ralf_jax.folders import open_folder, read_manifest, write_file
+from ralf_jax.files.documents import checked
+from ralf_jax.files.folders import open_folder, read_manifest, write_file
 from ralf_jax.pairs.dataset.records import NAME, SPLITS, Record, Sample, Split, dice, digest
 from ralf_jax.sources.design_json import load_json, to_json
 from ralf_jax.sources.designs import read_design
 from ralf_jax.sources.drawing import scaled
 from ralf_jax.sources.layers import Design, Layer
-from ralf_jax.sources.poster import checked
 
 LONGEST = 1024  # pixels, of a stored layer
 _SHARES = (0.8, 0.1, 0.1)

@@ -9,11 +9,11 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from ralf_jax.folders import write_file
+from ralf_jax.files.documents import checked
+from ralf_jax.files.folders import write_file
 from ralf_jax.pairs.dataset.records import NAME, Record, Sample, digest
 from ralf_jax.pairs.dataset.store import Dataset
 from ralf_jax.sources.design_json import load_json
-from ralf_jax.sources.poster import checked
 
 REVIEWERS = 3
 Verdict = Literal["kept", "dropped", "waiting"]

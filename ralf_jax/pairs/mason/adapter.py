@@ -5,9 +5,9 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from ralf_jax.errors import InputError
-from ralf_jax.folders import read_manifest
+from ralf_jax.files.documents import checked
+from ralf_jax.files.folders import read_manifest
 from ralf_jax.pairs.config import MasonConfig
-from ralf_jax.sources.poster import checked
 
 WEIGHTS = "weights"
 

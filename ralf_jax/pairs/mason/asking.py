@@ -7,13 +7,13 @@ from reprlib import repr as abridged
 from typing import Any
 
 from ralf_jax.errors import InputError
+from ralf_jax.files.outputs import OutputFolder
 from ralf_jax.pairs.dataset.records import digest
 from ralf_jax.pairs.mason.answerer import Answerer, find_layer
 from ralf_jax.pairs.mason.prompts import Answer
 from ralf_jax.pairs.mining import pairs_of
 from ralf_jax.pairs.pictures import png, two_layers
 from ralf_jax.pairs.rules import EFFECTS
-from ralf_jax.poster.outputs import OutputFolder
 from ralf_jax.sources.designs import list_designs
 from ralf_jax.sources.layers import Design
 

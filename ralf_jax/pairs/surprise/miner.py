@@ -9,7 +9,8 @@ from typing import Any
 from tqdm import tqdm
 
 from ralf_jax.errors import InputError
-from ralf_jax.folders import read_manifest
+from ralf_jax.files.documents import checked
+from ralf_jax.files.folders import read_manifest
 from ralf_jax.pairs.chat.pretrained import fetch, libraries, load_model, located
 from ralf_jax.pairs.config import MinerConfig
 from ralf_jax.pairs.dataset.records import digest
@@ -17,7 +18,6 @@ from ralf_jax.pairs.dataset.store import Dataset
 from ralf_jax.pairs.surprise.sequences import Hidden, Row, box_cells, random_cells, serialise, windows
 from ralf_jax.pairs.tuning import IGNORED, claim, tune
 from ralf_jax.sources.layers import Design
-from ralf_jax.sources.poster import checked
 
 _CAUSAL, _MASKED = "AutoModelForCausalLM", "AutoModelForMaskedLM"
 

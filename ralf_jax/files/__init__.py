@@ -1,0 +1,1 @@
+"""What is kept on disk: versioned folders, owned outputs, JSON documents, caches and batches."""

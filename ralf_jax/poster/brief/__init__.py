@@ -1,0 +1,269 @@
+"""The brief: what a user asks of a poster, from JSON or as Python objects."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    StrictBool,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from ralf_jax.errors import InputError, unknown
+from ralf_jax.files.documents import FieldError, first_fault, read_json
+from ralf_jax.layout.element import LOGO, TEXT, UNDERLAY, Element
+from ralf_jax.poster.brief import values
+from ralf_jax.poster.brief.brand import Brand, read_brand
+from ralf_jax.poster.brief.fit import Fit, FitOrMode
+from ralf_jax.poster.framing.sizes import parse_size
+
+MAX_SIZES = 64
+
+_IGNORED = ("$schema", "score", "references")  # the last two let a layout of our output serve as a brief
+_SENSELESS = {
+    TEXT: ("image",),
+    LOGO: ("text", "font", "color", "align"),
+    UNDERLAY: ("text", "image", "font", "align", "underlay", "underlay_color"),
+}
+_EXCLUSIVE = (("text", "image"), ("box", "near"))
+
+
+class BriefElement(BaseModel):
+    """One element that the poster must have. A length is pixels, or a string such as "10%"."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    id: values.Name | None = Field(default=None, description="Its name; by default text1, text2, logo1...")
+    label: values.Label = Field(description="One of the model's labels, such as text, logo or underlay.")
+    text: values.Text | None = Field(default=None, description="The words to set.")
+    image: values.File | None = Field(default=None, description="A raster or SVG file to draw.")
+    font: values.File | None = Field(default=None, description="A font file.")
+    color: values.Color | None = Field(default=None, description="A text's ink or an underlay's fill.")
+    align: values.Alignment | None = Field(default=None, description="How a text's lines are aligned.")
+    size: values.Size | None = Field(default=None, description="Exactly this [width, height].")
+    box: values.Rectangle | None = Field(default=None, description="Pinned at [left, top, width, height].")
+    near: values.Rectangle | None = Field(default=None, description="A rough box to tidy.")
+    underlay: StrictBool | None = Field(default=None, description="Add an underlay that covers it.")
+    underlay_color: values.Color | None = Field(default=None, description="The fill of that underlay.")
+    omit: StrictBool | None = Field(default=None, description="Leave it out, with its relations.")
+
+    @model_validator(mode="after")
+    def _makes_sense(self) -> Self:
+        for one, other in _EXCLUSIVE:
+            if getattr(self, one) and getattr(self, other):
+                raise FieldError(f"cannot go with {one!r}; keep one of them", other)
+        for name in _SENSELESS.get(self.label, ()):
+            if getattr(self, name):
+                raise FieldError(f"does not apply to an element labelled {self.label!r}", name)
+        if self.underlay_color and not self.underlay:
+            raise FieldError('needs "underlay": true', "underlay_color")
+        # Percentages can be compared only once there is a canvas.
+        sides = zip(self.box[2:], self.size, strict=True) if self.box and self.size else ()
+        if any(isinstance(a, float) and isinstance(b, float) and a != b for a, b in sides):
+            raise FieldError("differs from the size of its box", "size")
+        return self
+
+
+_ElementOrLabel = Annotated[
+    BriefElement,
+    BeforeValidator(
+        lambda value: {"label": value} if isinstance(value, str) else value,
+        json_schema_input_type=BriefElement | values.Label,
+    ),
+]
+
+
+class Brief(Brand):
+    """What a poster must hold and where things may go. Every field is optional."""
+
+    elements: tuple[_ElementOrLabel, ...] = Field(default=(), description="Texts go most important first.")
+    relations: tuple[values.Sentence, ...] = Field(
+        default=(), description='Such as ["logo", "above", "headline"] or ["price", "in", "bottom"].'
+    )
+    avoid: tuple[values.Rectangle, ...] = Field(default=(), description="Boxes to keep clear.")
+    add_more: StrictBool = Field(
+        default_factory=lambda fields: not fields.get("elements"),
+        description="Let the model add elements. By default it may only when none is listed.",
+    )
+    brand: values.File | None = Field(default=None, description="A brand file, for fields not given here.")
+    fit: FitOrMode = Field(default=Fit(), description="How the photo is fitted to a size.")
+    sizes: dict[str, dict[str, Any]] = Field(
+        default={}, description="For a size, the fields that differ. Its elements may be changes, by id."
+    )
+
+    _source: str = PrivateAttr("brief")
+    _variants: dict[tuple[int, int], "Brief"] = PrivateAttr({})
+
+    @property
+    def source(self) -> str:
+        """What messages call this brief: its file, if it has one."""
+        return self._source
+
+    @property
+    def assets(self) -> list[Path]:
+        """Every file that it names, at any size."""
+        paths = [self.brand, self.font, self.headline_font, self.logo]
+        paths += [path for element in self.elements for path in (element.image, element.font)]
+        paths += [path for variant in self._variants.values() for path in variant.assets]
+        return [path for path in dict.fromkeys(paths) if path]
+
+    def at(self, width: int, height: int) -> "Brief":
+        """What holds on a canvas of this size: with its overrides, and without what is omitted."""
+        brief = self._variants.get((width, height), self)
+        gone = {element.id for element in brief.elements if element.omit}
+        elements = tuple(element for element in brief.elements if not element.omit)
+        if not elements and not brief.add_more:
+            raise InputError(f"{self.source}: elements: all are left out, which leaves nothing to place")
+        relations = tuple(
+            (subject, kind, other)
+            for subject, kind, other in brief.relations
+            if subject not in gone and (kind == "in" or other not in gone)
+        )
+        brief = brief.model_copy(update={"elements": elements, "relations": relations, "sizes": {}})
+        brief._source, brief._variants = self.source, {}
+        return brief
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_unset(cls, fields: Any, info: ValidationInfo) -> Any:
+        if not isinstance(fields, Mapping):
+            return fields
+        if "layouts" in fields:
+            raise FieldError("this is a whole result; give one of its layouts as the brief", "layouts")
+        unset = {name for name in cls.model_fields if fields.get(name) is None}
+        given = {name: value for name, value in fields.items() if name not in unset and name not in _IGNORED}
+        return read_brand(given["brand"], info) | given if "brand" in given else given
+
+    @field_validator("elements")
+    @classmethod
+    def _name_elements(cls, elements: tuple[BriefElement, ...]) -> tuple[BriefElement, ...]:
+        taken: dict[str, int] = {}
+        for index, element in enumerate(elements):
+            if element.id and taken.setdefault(element.id, index) != index:
+                raise FieldError(
+                    f"{element.id!r} is also the id of elements[{taken[element.id]}]", index, "id"
+                )
+        counts: Counter[str] = Counter()
+        named = []
+        for index, element in enumerate(elements):
+            name = element.id
+            while name is None or taken.setdefault(name, index) != index:
+                counts[element.label] += 1
+                name = f"{element.label}{counts[element.label]}"
+            named.append(element.model_copy(update={"id": name}))
+        return tuple(named)
+
+    @model_validator(mode="after")
+    def _makes_sense(self) -> Self:
+        if not self.elements and not self.add_more:
+            raise FieldError("is false and no element is listed, which leaves nothing to place", "add_more")
+        ids = dict.fromkeys(str(element.id) for element in self.elements)
+        for index, (subject, kind, other) in enumerate(self.relations):
+            for name in (subject,) if kind == "in" else (subject, other):
+                if name not in ids:
+                    raise FieldError(unknown("id", name, ids), "relations", index)
+        return self
+
+    @model_validator(mode="after")
+    def _work_out_sizes(self, info: ValidationInfo) -> Self:
+        if len(self.sizes) > MAX_SIZES:
+            raise FieldError(f"{len(self.sizes)} sizes, but the limit is {MAX_SIZES}", "sizes")
+        variants = {}
+        for name, changes in self.sizes.items():
+            try:
+                size = parse_size(name)[:2]
+                if size in variants:
+                    raise InputError("an earlier entry has the same width and height")
+                variants[size] = Brief.model_validate(self._changed(changes), context=info.context)
+            except ValidationError as error:
+                raise FieldError(first_fault(error, _MODELS), "sizes", name) from None
+            except InputError as error:
+                raise FieldError(str(error).removeprefix("size: "), "sizes", name) from None
+        self._variants = variants
+        return self
+
+    def _changed(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        for name in ("sizes", "brand"):
+            if name in changes:
+                raise InputError(f"{name}: cannot differ from size to size")
+        fields = self.model_dump(exclude_unset=True, exclude={"sizes", "brand"})
+        if isinstance(patches := changes.get("elements"), Mapping):
+            elements = {str(element.id): element.model_dump() for element in self.elements}
+            for name, patch in patches.items():
+                if name not in elements:
+                    raise InputError(f"elements: {unknown('id', name, elements)}")
+                if not isinstance(patch, Mapping):
+                    raise InputError(f'elements.{name}: expected an object, such as {{"omit": true}}')
+                elements[name] |= patch
+            changes = {**changes, "elements": list(elements.values())}
+        return fields | dict(changes)
+
+
+_MODELS: dict[str, type[BaseModel]] = {"": Brief, "elements": BriefElement, "fit": Fit}
+
+
+def load_brief(
+    source: Brief | Mapping | Sequence | str | Path | None,
+    folder: Path = Path(),
+    allow: Callable[[Path], bool] | None = None,
+    name: str = "brief",
+) -> Brief:
+    """Reads a JSON file, a dict, a list of elements or labels, or one layout of our output.
+
+    `folder` and `name` are for a brief that is not a file: where its paths start, and what messages call it.
+    `allow` sees every path, absolute and without "..", before the disk does. One that it refuses is an error.
+    """
+    if isinstance(source, Brief):
+        return source
+    fields = {} if source is None else source
+    if isinstance(source, str | Path):
+        try:
+            path = values.permitted(Path(folder, source), allow)
+        except ValueError as error:
+            raise InputError(f"{name}: {error}") from None
+        name, folder, fields = str(source), path.parent, read_json(path)
+    if isinstance(fields, Sequence) and not isinstance(fields, str):
+        fields = {"elements": fields}
+    try:
+        brief = Brief.model_validate(fields, context={"folder": folder, "allow": allow})
+    except ValidationError as error:
+        raise InputError(f"{name}: {first_fault(error, _MODELS)}") from None
+    brief._source = name
+    return brief
+
+
+def to_fields(element: Element) -> dict[str, Any]:
+    """The JSON form of a placed element. In a brief, it pins the same element again."""
+    box = [int(side) if float(side).is_integer() else float(side) for side in element.box]
+    content = {
+        name: str(value.absolute()) if isinstance(value, Path) else value
+        for name, value in asdict(element.content).items()
+        if value is not None
+    }
+    return {"id": element.id, "label": element.label, "box": box, **content}
+
+
+def brief_schema() -> dict[str, Any]:
+    """The JSON Schema that brief.schema.json publishes."""
+
+    def given(*names: str) -> dict[str, Any]:
+        return {"required": list(names), "properties": {n: {"not": {"enum": [None, False]}} for n in names}}
+
+    schema = Brief.model_json_schema()
+    schema["properties"] |= {name: {"description": "Ignored."} for name in _IGNORED}
+    senseless = [
+        {"properties": {"label": {"const": label}}, "anyOf": [given(name) for name in names]}
+        for label, names in _SENSELESS.items()
+    ]
+    schema["$defs"]["BriefElement"]["not"] = {"anyOf": [*(given(*pair) for pair in _EXCLUSIVE), *senseless]}
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}

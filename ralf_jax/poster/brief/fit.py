@@ -1,0 +1,57 @@
+"""The `fit` of a brief: a wish for how the photo meets a size, or the record of where it went."""
+
+from typing import Annotated, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from ralf_jax.errors import InputError
+from ralf_jax.files.documents import FieldError
+from ralf_jax.layout.element import Box
+from ralf_jax.poster.brief import values
+from ralf_jax.poster.framing.placement import Placement, common
+from ralf_jax.poster.framing.sizes import Size
+
+
+class Fit(BaseModel):
+    """How the photo is fitted to a size. Boxes are [left, top, width, height] in whole pixels."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    mode: values.Mode = Field(default="auto", description="Crop, extend the background, or add a panel.")
+    side: values.CanvasSide | None = Field(default=None, description="Where the words go.")
+    color: values.Color | None = Field(default=None, description="The panel's colour.")
+    canvas: values.PixelSize | None = Field(default=None, description="The size that the boxes are for.")
+    photo: values.PixelBox | None = Field(default=None, description="Pins the whole photo here.")
+    window: values.PixelBox | None = Field(default=None, description="Where the pinned photo may show.")
+    room: values.PixelBox | None = Field(default=None, description="Where the words go beside it.")
+
+    @model_validator(mode="after")
+    def _makes_sense(self) -> Self:
+        for name in ("canvas", "window", "room"):
+            if getattr(self, name) and not self.photo:
+                raise FieldError('needs "photo"', name)
+        return self
+
+    def placement(self, photo_size: tuple[int, int], size: Size) -> Placement | None:
+        """The one that is pinned, if any."""
+        if not self.photo:
+            return None
+        if self.canvas not in (None, size[:2]):
+            raise InputError(f"fit.canvas: is not {size}; remove the fit, or ask for its own size")
+        canvas, photo, aspect = Box(0, 0, *size[:2]), Box(*self.photo), photo_size[0] / photo_size[1]
+        if abs(photo.width - aspect * photo.height) > 1 + aspect:
+            raise InputError("fit.photo: would stretch this {}x{} photo".format(*photo_size))
+        window, room = (common(Box(*box), canvas) if box else canvas for box in (self.window, self.room))
+        placement = Placement(self.mode, photo, window, room, self.color)
+        if not min(placement.shown[2:]):
+            raise InputError(f"fit.photo: none of it shows on the {size} canvas")
+        return placement
+
+
+FitOrMode = Annotated[
+    Fit,
+    BeforeValidator(
+        lambda value: {"mode": value} if isinstance(value, str) else value,
+        json_schema_input_type=Fit | values.Mode,
+    ),
+]

@@ -1,0 +1,56 @@
+"""A brief with {column} placeholders, which each row fills in."""
+
+import re
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+from ralf_jax.errors import InputError, unknown
+from ralf_jax.files.documents import read_json
+from ralf_jax.poster.brief import Brief, load_brief
+from ralf_jax.poster.campaign.rows import cell_path, column_key
+
+_PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^{}]*)\}")
+_PATHS = "image", "font", "headline_font", "logo", "brand"
+_CONTENT = "text", "image"
+
+
+class Template:
+    def __init__(self, source: Path | list[str] | None, columns: Collection[str], rows_folder: Path) -> None:
+        """Refuses a placeholder that is not one of `columns`."""
+        self._fields = read_json(source) if isinstance(source, Path) else source
+        self._name, self._folder = (
+            (str(source), source.parent) if isinstance(source, Path) else ("brief", Path())
+        )
+        self._rows_folder = rows_folder.absolute()
+        try:
+            self._filled(self._fields, dict.fromkeys(columns, "x"))
+        except RecursionError:
+            raise InputError(f"{self._name}: nested too deeply to be a brief") from None
+
+    def fill(self, cells: Mapping[str, str]) -> Brief:
+        fields = self._filled(self._fields, cells)
+        if not isinstance(fields, dict | list | None):
+            raise InputError(f"{self._name}: expected an object")
+        return load_brief(fields, self._folder, name=self._name)
+
+    def _filled(self, value: Any, cells: Mapping[str, str], field: str = "") -> Any:
+        """A string with a blank cell becomes null, which leaves its field unset or its element out."""
+        if isinstance(value, list):
+            return [self._filled(item, cells) for item in value]
+        if isinstance(value, dict):
+            filled = {name: self._filled(item, cells, name) for name, item in value.items()}
+            is_blank = any(value.get(name) and filled[name] is None for name in _CONTENT)
+            return filled | {"omit": True} if is_blank else filled
+        if not isinstance(value, str):
+            return value
+        names = [match[1] for match in _PLACEHOLDER.finditer(value) if match[1] is not None]
+        for name in names:
+            if column_key(name) not in cells:
+                raise InputError(f"{self._name}: {unknown('column', name, cells)}; write {{{{ for a brace")
+        if not all(cells[column_key(name)].strip() for name in names):
+            return None
+        text = _PLACEHOLDER.sub(lambda m: m[0][0] if m[1] is None else cells[column_key(m[1])], value)
+        if field in _PATHS and names and value.startswith("{"):  # the sheet's paths start from the sheet
+            return str(self._rows_folder / cell_path(text))
+        return text

@@ -1,0 +1,1 @@
+"""Canvas sizes, and how a photo is fitted to one."""

@@ -1,0 +1,1 @@
+"""Readers of the paper's data sets, PKU and CGL."""

@@ -1,0 +1,1 @@
+"""Generated posters, which teach the starter."""

@@ -1,0 +1,107 @@
+"""The paper preset beside a PyTorch baseline of the same shapes, on a CPU or a GPU.
+
+    python -m scripts.benchmarks.network [--only decode-1 train] [--precision bfloat16] [--batch 8] [--no-baseline]
+
+Each measurement has a process of its own, so that its peak memory is its own.
+"""
+
+import argparse
+import multiprocessing
+import resource
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any, NamedTuple
+
+from ralf_jax.training.memory import keep_freed_memory
+
+# The kind of work, and our canvases and candidates. The baseline's batch is their product.
+WORKS = {
+    "decode-1": ("decode", 1, 1),
+    "decode-32": ("decode", 32, 1),
+    "whole-1": ("whole", 1, 1),
+    "candidates-32": ("whole", 1, 32),
+    "train": ("train", None, 1),
+}
+
+
+class Timing(NamedTuple):
+    seconds: float  # the median
+    first: float  # with any compiling
+    gigabytes: float
+    flops: float = 0
+
+
+def timed(call: Callable[[], object], repeats: int = 3, flops: float = 0) -> Timing:
+    """At least `repeats` calls after the first, and more of a quick one."""
+    times: list[float] = []
+    while len(times) <= repeats or sum(times[1:]) < 2:
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return Timing(statistics.median(times[1:]), times[0], peak_gigabytes(), flops)
+
+
+def peak_gigabytes(who: int = resource.RUSAGE_SELF) -> float:
+    return resource.getrusage(who).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+
+
+def apart(function: Callable[..., Any], *args: Any) -> Any:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *args).result()
+
+
+def _ours(work: tuple | None, args: argparse.Namespace) -> Timing:
+    if work and work[0] == "train":
+        keep_freed_memory()  # as ralf train does
+    import jax
+
+    from scripts.benchmarks import jax_work
+
+    jax.config.update("jax_enable_compilation_cache", False)
+    call, flops = jax_work.work(*work, args.precision) if work else jax_work.product(args.precision)
+    timing, on_device = timed(call, args.repeats, flops), jax.local_devices()[0].memory_stats()
+    return timing._replace(gigabytes=on_device["peak_bytes_in_use"] / 1e9) if on_device else timing
+
+
+def _baseline(work: tuple, args: argparse.Namespace) -> Timing:
+    import torch
+
+    from scripts.benchmarks import torch_baseline
+
+    timing = timed(torch_baseline.work(work[0], work[1] * work[2]), args.repeats)
+    on_gpu = torch.cuda.is_available()
+    return timing._replace(gigabytes=torch.cuda.max_memory_allocated() / 1e9) if on_gpu else timing
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--only", nargs="+", choices=WORKS, default=list(WORKS))
+    parser.add_argument("--precision", choices=("float32", "bfloat16"), default="float32", help="of our side")
+    parser.add_argument("--batch", type=int, default=8, help="of the training step")
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--no-baseline", action="store_true")
+    args = parser.parse_args()
+
+    product = apart(_ours, None, args)
+    peak = product.flops / product.seconds
+    print(f"Matrix product: {peak / 1e9:.0f} GFLOP/s\n")
+    print("| Work | Ours, s | PyTorch, s | Ratio | Compiling, s | Ours, GB | PyTorch, GB | Share of peak |")
+    print("|---" * 8 + "|")
+    for name in args.only:
+        kind, canvases, candidates = WORKS[name]
+        work = kind, canvases or args.batch, candidates
+        ours = apart(_ours, work, args)
+        theirs = Timing(*[float("nan")] * 3) if args.no_baseline else apart(_baseline, work, args)
+        print(
+            f"| {name} | {ours.seconds:.3f} | {theirs.seconds:.2f} | {theirs.seconds / ours.seconds:.1f} "
+            f"| {ours.first - ours.seconds:.1f} | {ours.gigabytes:.1f} | {theirs.gigabytes:.1f} "
+            f"| {ours.flops / ours.seconds / peak:.0%} |",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()
