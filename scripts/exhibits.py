@@ -16,7 +16,7 @@ from ralf_jax.evaluation.report import LAYOUTS, table
 from ralf_jax.files.folders import read_arrays, read_manifest
 from ralf_jax.layout.layouts import Layout
 from ralf_jax.training.workdir import Workdir
-from scripts.experiments import Block
+from scripts.experiments import Experiment
 from scripts.probe import Probe
 
 PUBLISHED = json.loads(Path(__file__).with_name("paper_figures.json").read_text(encoding="utf-8"))
@@ -25,7 +25,7 @@ FOOTNOTE = r"\* Not comparable with the paper: our FID network is another, and o
 _SHOWN = 6
 
 
-class Result(NamedTuple):
+class RunResult(NamedTuple):
     run: Path
     report: Path
 
@@ -42,10 +42,10 @@ class Result(NamedTuple):
         return read_manifest(self.report, "report")["labels"]
 
 
-Results = Mapping[str, Result]  # by the method's name
+Results = Mapping[str, RunResult]  # by the method's name
 
 
-def exhibit(block: Block, results: Results, data: Path, out: Path) -> str:
+def exhibit(block: Experiment, results: Results, data: Path, out: Path) -> str:
     """Markdown. A figure is saved in `out`."""
     heading = f"## {block.exhibit}: {block.title}\n\n"
     if block.exhibit.startswith("Table"):
@@ -56,7 +56,7 @@ def exhibit(block: Block, results: Results, data: Path, out: Path) -> str:
     return f"{heading}![{block.exhibit}]({name}){plotted}"
 
 
-def _scores(block: Block, results: Results) -> str:
+def _scores(block: Experiment, results: Results) -> str:
     reports = {name: result.scores for name, result in results.items()}
     last = reports.get("RALF") or list(reports.values())[-1]
     rows, published = {}, PUBLISHED.get(block.title, {})
@@ -71,12 +71,12 @@ def _scores(block: Block, results: Results) -> str:
     return f"{table(rows, UNLIKE)}\n\n{used}"
 
 
-def _sizes(block: Block, results: Results) -> str:
+def _sizes(block: Experiment, results: Results) -> str:
     sizes = Probe(results["RALF"].run, block.split).parameters()
     return _beside("Parameters, M", {**sizes, "total": sum(sizes.values())}, PUBLISHED["parameters"])
 
 
-def _times(block: Block, results: Results) -> str:
+def _times(block: Experiment, results: Results) -> str:
     seconds = {name: Probe(result.run, block.split).seconds() for name, result in results.items()}
     return _beside("Network seconds a layout", seconds, PUBLISHED["seconds"]) + "\n\nThe hardware differs."
 
@@ -86,7 +86,7 @@ def _beside(heading: str, ours: Mapping[str, float], theirs: Mapping[str, float]
     return "\n".join([f"| {heading} | Ours | Paper |", "|---|---|---|", *lines])
 
 
-def _curves(results: Results, label: str, place: Callable[[Result], int]) -> Figure:
+def _curves(results: Results, label: str, place: Callable[[RunResult], int]) -> Figure:
     """FID along one setting. A method without that setting is a level line."""
     figure = Figure((5, 3.5), layout="constrained")
     axes = figure.subplots(subplot_kw={"xlabel": label, "ylabel": "FID"})

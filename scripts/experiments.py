@@ -19,7 +19,7 @@ class Method(NamedTuple):
         return self._replace(name=f"{self.name}, {note}", settings=settings, searches=searches)
 
 
-class Block(NamedTuple):
+class Experiment(NamedTuple):
     """Several methods, trained on one data set and scored on a split of one."""
 
     exhibit: str  # as in "Table 1"
@@ -51,7 +51,7 @@ _AUGMENTED = [
 ]
 
 
-def blocks(datasets: Sequence[str], sweeps: Sweeps) -> Iterator[Block]:
+def blocks(datasets: Sequence[str], sweeps: Sweeps) -> Iterator[Experiment]:
     """What the paper runs on PKU alone is run on the first of `datasets`."""
 
     def varied(
@@ -61,15 +61,21 @@ def blocks(datasets: Sequence[str], sweeps: Sweeps) -> Iterator[Block]:
 
     for name in datasets:
         whole, pictured = {"pku": ("Table D", "Figure E"), "cgl": ("Table E", "Figure F")}[name]
-        yield from (Block(exhibit, _ALL, name, name) for exhibit in ("Table 1", whole))
-        yield from (Block(exhibit, _ALL, name, name, "unannotated") for exhibit in ("Table 2", "Figure 3"))
-        yield from (Block("Table 4", _OWN, name, other, "unannotated") for other in datasets if other != name)
+        yield from (Experiment(exhibit, _ALL, name, name) for exhibit in ("Table 1", whole))
+        yield from (
+            Experiment(exhibit, _ALL, name, name, "unannotated") for exhibit in ("Table 2", "Figure 3")
+        )
+        yield from (
+            Experiment("Table 4", _OWN, name, other, "unannotated") for other in datasets if other != name
+        )
         for task in PAPER_TASKS[1:]:
             methods = _OWN if task == "relations" else [CGL_GAN, LAYOUT_DM, *_OWN]
-            yield from (Block(exhibit, methods, name, name, task=task) for exhibit in ("Table 5", pictured))
-        yield from (Block("Table F", _AUGMENTED, name, name, task=task) for task in PAPER_TASKS[:-1])
+            yield from (
+                Experiment(exhibit, methods, name, name, task=task) for exhibit in ("Table 5", pictured)
+            )
+        yield from (Experiment("Table F", _AUGMENTED, name, name, task=task) for task in PAPER_TASKS[:-1])
         widths = varied("width {}", "model.decoder_width", (128, 512, 768), AUTOREG, RALF)
-        yield Block("Table G", [*widths, AUTOREG, RALF], name, name)
+        yield Experiment("Table G", [*widths, AUTOREG, RALF], name, name)
 
     sizes = varied("{} posters", "data.records", sweeps.records, AUTOREG, RALF, searches=True)
     retrievers = [*varied("{}", "data.retriever", sweeps.retrievers, RALF, searches=True), RALF]
@@ -86,6 +92,8 @@ def blocks(datasets: Sequence[str], sweeps: Sweeps) -> Iterator[Block]:
         "Figure 9": retrievers,
         "Figure C": [],
     }
-    yield from (Block(exhibit, methods, datasets[0], datasets[0]) for exhibit, methods in first.items())
-    yield from (Block("Figure 7", [RALF], datasets[0], datasets[0], task=task) for task in PAPER_TASKS[1:])
-    yield Block("Figure D", [], datasets[-1], datasets[-1])
+    yield from (Experiment(exhibit, methods, datasets[0], datasets[0]) for exhibit, methods in first.items())
+    yield from (
+        Experiment("Figure 7", [RALF], datasets[0], datasets[0], task=task) for task in PAPER_TASKS[1:]
+    )
+    yield Experiment("Figure D", [], datasets[-1], datasets[-1])

@@ -14,8 +14,8 @@ from pathlib import Path
 from ralf_jax.errors import InputError
 from ralf_jax.generators.model import GENERATORS
 from ralf_jax.layout.conditions import PAPER_TASKS
-from scripts.exhibits import FOOTNOTE, Result, exhibit
-from scripts.experiments import FIGURES, LAYOUT_DM, TABLES, Block, Method, Sweeps, blocks
+from scripts.exhibits import FOOTNOTE, RunResult, exhibit
+from scripts.experiments import FIGURES, LAYOUT_DM, TABLES, Experiment, Method, Sweeps, blocks
 from scripts.stages import Stage
 
 HUB = {"pku": "creative-graphic-design/PKU-PosterLayout", "cgl": "creative-graphic-design/CGL-Dataset"}
@@ -33,7 +33,7 @@ class Pipeline:
         words += ["--backbone", "pixels", "--embedder", self.args.embedder, "--decoys", "0", "--out"]
         return Stage(self.args.out, f"data-{name}", words, ["data_builders", "ralf_jax/data"])
 
-    def training(self, block: Block, method: Method) -> Stage:
+    def training(self, block: Experiment, method: Method) -> Stage:
         # One diffusion model serves every task.
         task = PAPER_TASKS[0] if method.generator == LAYOUT_DM.generator else block.task
         choice = [block.trained, task, *["matched"] * method.matched]
@@ -49,7 +49,7 @@ class Pipeline:
             settings += ["--config.data.neighbour_lists", self.args.neighbour_lists / block.trained]
         return self._train(["train", *choice, method.generator, *method.settings], choice, settings)
 
-    def evaluation(self, block: Block, method: Method) -> Stage:
+    def evaluation(self, block: Experiment, method: Method) -> Stage:
         run = self.training(block, method)
         words = ["evaluate", run, "--split", block.split, "--task", block.task]
         if block.tested != block.trained:
@@ -65,7 +65,7 @@ class Pipeline:
         return Stage(self.args.out, "-".join(name), words, code)
 
 
-def chosen_blocks(args: argparse.Namespace) -> list[Block]:
+def chosen_blocks(args: argparse.Namespace) -> list[Experiment]:
     tables, figures = (args.tables, args.figures) if args.tables or args.figures else (TABLES, FIGURES)
     wanted, chosen = [f"Table {name}" for name in tables] + [f"Figure {name}" for name in figures], []
     for block in blocks(args.datasets, Sweeps(args.records, args.neighbours, args.retrievers)):
@@ -116,7 +116,7 @@ def main(argv: list[str] | None = None) -> None:
     parts = []
     for block in chosen:
         results = {
-            method.name: Result(
+            method.name: RunResult(
                 pipeline.training(block, method).path, pipeline.evaluation(block, method).path
             )
             for method in block.methods

@@ -37,7 +37,7 @@ def register(commands: argparse._SubParsersAction) -> None:
 def _run(args: argparse.Namespace) -> None:
     import jax
 
-    from ralf_jax.evaluation.benchmark import Settings, evaluate_file
+    from ralf_jax.evaluation.benchmark import EvaluationSettings, evaluate_file
     from ralf_jax.files.folders import check_replaceable
     from ralf_jax.training.evaluate import evaluate
 
@@ -49,7 +49,7 @@ def _run(args: argparse.Namespace) -> None:
             raise InputError(f"--{name.replace('_', '-')}: applies to a model, not to --layouts")
     check_replaceable(args.out, "report")
     names = ("data", "split", "seeds", "limit", "saliency_maps", "neighbour_lists", "fid_network")
-    settings = Settings(**{name: getattr(args, name) for name in names}, shm=not args.no_shm)
+    settings = EvaluationSettings(**{name: getattr(args, name) for name in names}, shm=not args.no_shm)
     if args.layouts:
         report = evaluate_file(args.layouts, settings)
     else:

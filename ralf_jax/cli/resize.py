@@ -30,7 +30,7 @@ def _run(args: argparse.Namespace) -> int:
     from ralf_jax.pairs.resize import resize
     from ralf_jax.poster.designer import Designer, check_counts
     from ralf_jax.poster.framing.sizes import Size, parse_size
-    from ralf_jax.sources.layers import Design, check_limits
+    from ralf_jax.sources.layers import LayeredDesign, check_limits
 
     check_counts(1, 1, args.seed)
     sizes: dict[str, Size] = {}
@@ -43,7 +43,7 @@ def _run(args: argparse.Namespace) -> int:
         return report(batch, {}, args.out)
     designer = Designer.load(args.model, args.library)
 
-    def make(design: Design, stem: str, size: Size) -> dict[str, bytes]:
+    def make(design: LayeredDesign, stem: str, size: Size) -> dict[str, bytes]:
         return design_files(resize(design, size, designer, args.seed), stem)
 
     return report(batch, {name: partial(make, size=size) for name, size in sizes.items()}, args.out)

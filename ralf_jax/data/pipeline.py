@@ -34,7 +34,7 @@ class DataConfig:
     workers: int = 0  # input processes; with 0, a thread
 
 
-class Samples:
+class SampleSource:
     """Makes one training sample from a row of a split's layouts."""
 
     def __init__(
@@ -73,7 +73,7 @@ def batches(
     hosts: int = 1,
 ) -> grain.MapDataset[Batch]:
     """One host's share of each batch, without end. `features` encodes each of the split's layouts."""
-    samples, sizes = Samples(split, features, data, model), sorted({*data.buckets, model.slots})
+    samples, sizes = SampleSource(split, features, data, model), sorted({*data.buckets, model.slots})
     # A bucket keeps a slot free for the end token, unless it is the last.
     buckets = np.searchsorted(sizes[:-1], split.layouts.present.sum(-1), side="right")
     parts, weights = [], []

@@ -15,7 +15,7 @@ from ralf_jax.errors import InputError
 from ralf_jax.evaluation.box_metrics import prepare
 from ralf_jax.evaluation.canvases import file_canvases, split_canvases
 from ralf_jax.evaluation.distribution import FidNetwork, FidRecipe, distribution_scores
-from ralf_jax.evaluation.report import Report, Row
+from ralf_jax.evaluation.report import Report, ScoreRow
 from ralf_jax.evaluation.sampling import conditions_for, sample_split
 from ralf_jax.evaluation.scoring import score
 from ralf_jax.evaluation.violations import violation_rate
@@ -32,7 +32,7 @@ REAL, TOP_1 = "Real Data", "Top-1 Retrieval"
 
 
 @dataclass(frozen=True)
-class Settings:
+class EvaluationSettings:
     data: Path | None = None
     split: str | None = None  # by default the first of test, val and unannotated that there is
     task: str = "unconstrained"
@@ -48,7 +48,7 @@ class Settings:
 class _Reference:
     """The true layouts of a split, and what compares others with them."""
 
-    def __init__(self, data: Path, settings: Settings, embedder: str = "") -> None:
+    def __init__(self, data: Path, settings: EvaluationSettings, embedder: str = "") -> None:
         self._data, self._settings = data, settings
         self._splits = list(read_manifest(data, "dataset")["splits"])
         held_out = [name for name in ("test", "val", "unannotated") if name in self._splits]
@@ -100,7 +100,7 @@ class _Reference:
 def evaluate_model(
     model: Model,
     library: Library | None,
-    settings: Settings,
+    settings: EvaluationSettings,
     notes: Mapping[str, Any],
     posters: Split | None = None,
 ) -> Report:
@@ -160,7 +160,7 @@ def evaluate_model(
     }
     names = [name for name, _ in sets]
     table = [
-        Row(
+        ScoreRow(
             name,
             stack([layouts for own, layouts in sets if own == name]),
             [each for each, own in zip(scores, names, strict=True) if own == name],
@@ -170,14 +170,16 @@ def evaluate_model(
     return Report(table, canvases, labels, protocol, reference.fid)
 
 
-def _neighbours(library: Library, reference: _Reference, model: Model, settings: Settings) -> np.ndarray:
+def _neighbours(
+    library: Library, reference: _Reference, model: Model, settings: EvaluationSettings
+) -> np.ndarray:
     split, count, k = reference.split, reference.count, max(1, model.config.neighbours)
     if settings.neighbour_lists:
         return published_neighbours(settings.neighbour_lists, reference.name, split.ids[:count], library, k)
     return library.search(split.keys[:count], k, without=split.groups[:count])
 
 
-def evaluate_file(file: Path, settings: Settings) -> Report:
+def evaluate_file(file: Path, settings: EvaluationSettings) -> Report:
     """The file's images are the blank canvases. FID needs a data set to compare with."""
     coco = read_coco(file)
     posters = coco.posters[: settings.limit]
@@ -194,4 +196,4 @@ def evaluate_file(file: Path, settings: Settings) -> Report:
         reference = _Reference(settings.data, settings)
         scores, fid = scores | reference.likeness(layouts, labels), reference.fid
     protocol = {"layouts": file.name, "seeds": None, "candidates": None}
-    return Report([Row("Layouts", stack([layouts]), [scores])], canvases, labels, protocol, fid)
+    return Report([ScoreRow("Layouts", stack([layouts]), [scores])], canvases, labels, protocol, fid)

@@ -41,7 +41,7 @@ Summary = dict[str, Any]  # each metric's mean over seeds or None, and under "sp
 
 
 @dataclass(frozen=True)
-class Row:
+class ScoreRow:
     name: str
     layouts: Layout  # [seeds, canvases]
     scores: Sequence[Scores]  # for each seed
@@ -59,7 +59,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Report:
-    rows: Sequence[Row]  # the last is what was evaluated, and the others are for reference
+    rows: Sequence[ScoreRow]  # the last is what was evaluated, and the others are for reference
     canvases: Canvases
     labels: Sequence[str]
     protocol: Mapping[str, Any]

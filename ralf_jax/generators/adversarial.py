@@ -94,7 +94,7 @@ def _hardened(made: Slots) -> Slots:
     return made._replace(classes=hard + soft - jax.lax.stop_gradient(soft))
 
 
-class State(NamedTuple):
+class GameState(NamedTuple):
     generator: Learned
     critic: Learned
     step: Int[Array, ""]
@@ -145,13 +145,13 @@ class Adversarial(abc.ABC):
         """The slots in the order that they are returned."""
         return made
 
-    def init(self, key: Array, batch: Batch, layouts: Layout) -> State:
+    def init(self, key: Array, batch: Batch, layouts: Layout) -> GameState:
         first, second = jax.random.split(key)
         start = jax.jit(self.start)(batch.inputs, jax.random.split(key, (len(batch.target.labels), 1)))
         generator = self._generator.init(first, batch.inputs, start)
-        return State(generator, self._critic.init(second, batch.inputs, start), jnp.int32(0))
+        return GameState(generator, self._critic.init(second, batch.inputs, start), jnp.int32(0))
 
-    def update(self, state: State, batch: Batch, key: Array) -> tuple[State, Scalars]:
+    def update(self, state: GameState, batch: Batch, key: Array) -> tuple[GameState, Scalars]:
         inputs, keys, share = batch.inputs, jax.random.split(key, 5), self.warm_up(state.step / self._steps)
         target = self.arrange(batch.target.padded(self.config.slots), keys[0])
         classes = nn.one_hot(classes_of(target, len(self.labels)), len(self.labels) + 1)
@@ -173,9 +173,9 @@ class Adversarial(abc.ABC):
             return share * loss, loss
 
         critic, _, loss = self._critic.step(state.critic, judge, keys[4])
-        return State(generator, critic, state.step + 1), {**scalars, "matching": matching, "critic": loss}
+        return GameState(generator, critic, state.step + 1), {**scalars, "matching": matching, "critic": loss}
 
-    def weights(self, state: State) -> Weights:
+    def weights(self, state: GameState) -> Weights:
         return state.generator.variables
 
     def sample(

@@ -19,7 +19,7 @@ from ralf_jax.models.inputs import Inputs
 from ralf_jax.models.layers import LayerNorm, Linear, with_positions
 
 
-class Network(CanvasReader):
+class CglNetwork(CanvasReader):
     label_count: int
 
     @nn.compact
@@ -29,7 +29,7 @@ class Network(CanvasReader):
         return Heads(self.label_count)(decoder(x, decoder.read(memory), present, train))
 
 
-class Critic(nn.Module):
+class CglCritic(nn.Module):
     config: ModelConfig
 
     @nn.compact
@@ -44,7 +44,7 @@ class Critic(nn.Module):
 
 class CglGan(Adversarial):
     tasks = "unconstrained", "labels", "sizes", "completion", "refinement"
-    generator_class, critic_class, loss_weights = Network, Critic, (2, 5, 2)
+    generator_class, critic_class, loss_weights = CglNetwork, CglCritic, (2, 5, 2)
 
     def warm_up(self, progress: Float[Array, ""]) -> Float[Array, ""]:
         return ((6 * progress - 1) / 5).clip(0, 1)

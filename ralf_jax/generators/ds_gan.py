@@ -19,7 +19,7 @@ from ralf_jax.models.layers import Linear
 _CHANNELS = 32
 
 
-class Network(nn.Module):
+class DsNetwork(nn.Module):
     config: ModelConfig
     label_count: int = 0
 
@@ -44,7 +44,7 @@ class Network(nn.Module):
         return x
 
 
-class Critic(Network):
+class DsCritic(DsNetwork):
     @nn.compact
     def __call__(self, inputs: Inputs, slots: Slots, train: bool = False) -> Float[Array, " layouts"]:  # type: ignore[override]
         x = self.run(inputs, slots, max(1, self.config.decoder_layers // 2), train)
@@ -53,7 +53,7 @@ class Critic(Network):
 
 class DsGan(Adversarial):
     tasks = ("unconstrained",)
-    generator_class, critic_class, loss_weights = Network, Critic, (1, 1, 1)
+    generator_class, critic_class, loss_weights = DsNetwork, DsCritic, (1, 1, 1)
 
     @property
     def class_weights(self) -> Float[np.ndarray, " classes"]:

@@ -36,7 +36,7 @@ class AlignedLayer(DecoderLayer):
         return jnp.concatenate([y, extra], -1) if index == 1 else y
 
 
-class Network(nn.Module):
+class IcvtNetwork(nn.Module):
     config: ModelConfig
     label_count: int
 
@@ -101,7 +101,7 @@ def divergence_weight(progress: Float[Array, ""]) -> Float[Array, ""]:
     return jnp.interp(2 * progress % 1, jnp.array([0.5, 0.75]), jnp.array([0.001, 0.3]))
 
 
-class State(NamedTuple):
+class IcvtState(NamedTuple):
     learned: Learned
     step: Int[Array, ""]
 
@@ -111,16 +111,16 @@ class Icvt:
 
     def __init__(self, config: ModelConfig, labels: Sequence[str], recipe: Recipe) -> None:
         self._config, self._label_count, self._steps = config, len(labels), recipe.steps
-        self._learner = Learner(Network(config, len(labels)), recipe)
+        self._learner = Learner(IcvtNetwork(config, len(labels)), recipe)
 
-    def init(self, key: Array, batch: Batch, layouts: Layout) -> State:
-        return State(self._learner.init(key, batch.inputs, *self._given(batch, key)), jnp.int32(0))
+    def init(self, key: Array, batch: Batch, layouts: Layout) -> IcvtState:
+        return IcvtState(self._learner.init(key, batch.inputs, *self._given(batch, key)), jnp.int32(0))
 
-    def update(self, state: State, batch: Batch, key: Array) -> tuple[State, Scalars]:
+    def update(self, state: IcvtState, batch: Batch, key: Array) -> tuple[IcvtState, Scalars]:
         noise_key, key = jax.random.split(key)
         elements, noise = self._given(batch, noise_key)
 
-        def objective(network: Network) -> tuple[Array, Scalars]:
+        def objective(network: IcvtNetwork) -> tuple[Array, Scalars]:
             logits, *posterior = network(batch.inputs, elements, noise, True)
             losses = map(
                 optax.softmax_cross_entropy_with_integer_labels, logits, jnp.unstack(elements, axis=-1)
@@ -129,9 +129,9 @@ class Icvt:
             return parts["rebuilding"] + divergence_weight(state.step / self._steps) * parts["kl"], parts
 
         learned, scalars, parts = self._learner.step(state.learned, objective, key)
-        return State(learned, state.step + 1), scalars | parts
+        return IcvtState(learned, state.step + 1), scalars | parts
 
-    def weights(self, state: State) -> Weights:
+    def weights(self, state: IcvtState) -> Weights:
         return state.learned.variables
 
     def sample(

@@ -82,7 +82,7 @@ class TimedLayer(DecoderLayer):
         return nn.standardize(x, epsilon=1e-5) * (1 + scale[:, None]) + shift[:, None]
 
 
-class Network(CanvasReader):
+class Denoiser(CanvasReader):
     classes: int
 
     def setup(self) -> None:
@@ -131,7 +131,7 @@ def step_chances(squares: Float[Array, " steps"], seen: Float[Array, " steps"]) 
     return importance / importance.sum()
 
 
-class State(NamedTuple):
+class DiffusionState(NamedTuple):
     learned: Learned
     bins: Float[Array, "4 bins"]
     squares: Float[Array, " steps"]  # a running mean of each step's squared variational term
@@ -143,14 +143,14 @@ class LayoutDm:
 
     def __init__(self, config: ModelConfig, labels: Sequence[str], recipe: Recipe) -> None:
         self._slots, self._label_count, self.diffusion = config.slots, len(labels), Diffusion(len(labels))
-        self._learner = Learner(Network(config, self.diffusion.mask + 1), recipe)
+        self._learner = Learner(Denoiser(config, self.diffusion.mask + 1), recipe)
 
-    def init(self, key: Array, batch: Batch, layouts: Layout) -> State:
+    def init(self, key: Array, batch: Batch, layouts: Layout) -> DiffusionState:
         tokens = np.zeros((len(batch.target.labels), self._slots, ATTRIBUTES), np.int32)
         learned = self._learner.init(key, batch.inputs, tokens, tokens[:, 0, 0] + 1)
-        return State(learned, jnp.asarray(fit_bins(layouts)), jnp.zeros(STEPS), jnp.zeros(STEPS))
+        return DiffusionState(learned, jnp.asarray(fit_bins(layouts)), jnp.zeros(STEPS), jnp.zeros(STEPS))
 
-    def update(self, state: State, batch: Batch, key: Array) -> tuple[State, Scalars]:
+    def update(self, state: DiffusionState, batch: Batch, key: Array) -> tuple[DiffusionState, Scalars]:
         keys, chances = jax.random.split(key, 4), step_chances(state.squares, state.seen)
         target = shuffled(batch.target.padded(self._slots), keys[0])
         tokens = _tokens(target.labels, target.boxes, state.bins) * target.present[..., None]
@@ -158,7 +158,7 @@ class LayoutDm:
         t = 1 + jax.random.choice(keys[1], STEPS, (len(tokens),), p=chances)
         noisy = _draw(self.diffusion.corrupt(clean, t), jax.random.uniform(keys[2], tokens.shape))
 
-        def objective(network: Network) -> tuple[Array, Array]:
+        def objective(network: Denoiser) -> tuple[Array, Array]:
             variational, auxiliary = self.terms(network(batch.inputs, noisy, t, True), clean, noisy, t)
             return ((variational + auxiliary) / (STEPS * chances[t - 1])).mean(), variational
 
@@ -167,7 +167,7 @@ class LayoutDm:
         counts = drawn.sum(0)
         recent = jnp.square(variational) @ drawn / counts.clip(1)
         squares = state.squares + (1 - 0.9**counts) * (recent - state.squares)
-        return State(learned, state.bins, squares, state.seen + counts), scalars
+        return DiffusionState(learned, state.bins, squares, state.seen + counts), scalars
 
     def terms(
         self, logits: Chances, clean: Chances, noisy: Tokens, t: Int[Array, " n"]
@@ -178,7 +178,7 @@ class LayoutDm:
         divergence = (true * (_log(true) - _log(guessed))).sum(-1).mean((1, 2))
         return divergence, -0.1 * (2 - t / STEPS) * (clean * logs).sum(-1).mean((1, 2))
 
-    def weights(self, state: State) -> Weights:
+    def weights(self, state: DiffusionState) -> Weights:
         return {"network": state.learned.variables, "bins": state.bins}
 
     def sample(

@@ -13,9 +13,9 @@ from ralf_jax.sources.design_json import to_json
 from ralf_jax.sources.designs import DesignRef, list_designs
 from ralf_jax.sources.designs.psd_writing import to_psd
 from ralf_jax.sources.drawing import draw
-from ralf_jax.sources.layers import Design, box_of
+from ralf_jax.sources.layers import LayeredDesign, box_of
 
-Maker = Callable[[Design, str], dict[str, bytes]]  # the files for a design and a stem
+Maker = Callable[[LayeredDesign, str], dict[str, bytes]]  # the files for a design and a stem
 
 
 class Batch:
@@ -56,7 +56,7 @@ def find_designs(files: Sequence[Path]) -> tuple[list[DesignRef], list[InputErro
     return designs, faults
 
 
-def pair_files(design: Design, stem: str, pixels: bool, filters: bool) -> dict[str, bytes]:
+def pair_files(design: LayeredDesign, stem: str, pixels: bool, filters: bool) -> dict[str, bytes]:
     pairs = check_count(mine(design, pixels, filters))
     names = [f"{stem}-{number}.png" for number in range(1, len(pairs) + 1)]
     result = {
@@ -69,7 +69,7 @@ def pair_files(design: Design, stem: str, pixels: bool, filters: bool) -> dict[s
     return {f"{stem}.json": _json(result), **dict(pictures)}
 
 
-def design_files(design: Design, stem: str) -> dict[str, bytes]:
+def design_files(design: LayeredDesign, stem: str) -> dict[str, bytes]:
     return {
         f"{stem}.png": png(draw(design.shown, box_of(design.edges), design.size)),
         f"{stem}.json": _json(to_json(design)),

@@ -9,8 +9,8 @@ import numpy as np
 
 from ralf_jax.pairs.config import Style
 from ralf_jax.pairs.dataset.records import dice
-from ralf_jax.pairs.relations import Relation, relate
-from ralf_jax.sources.layers import Design, Layer
+from ralf_jax.pairs.relations import LayerRelation, relate
+from ralf_jax.sources.layers import Layer, LayeredDesign
 
 _LETTERS = "BCDEFGHJKLMNOPQRSTUVWXYZ"  # without the words A and I
 _COMPACT_TEXT, _FULL_TEXT = 24, 80  # characters of a layer's text
@@ -19,7 +19,7 @@ _COMPACT_TEXT, _FULL_TEXT = 24, 80  # characters of a layer's text
 class Metadata:
     """Layers get random letters for ids, and a random order: a file's own would often give a pair away."""
 
-    def __init__(self, design: Design, style: Style) -> None:
+    def __init__(self, design: LayeredDesign, style: Style) -> None:
         self.design, self._style = design, style
         random = dice([[round(side) for side in layer.box] for layer in design.shown])
         length = 1 if len(design.shown) <= len(_LETTERS) else 2
@@ -43,7 +43,7 @@ class Metadata:
             lines.append(self.row(layer, relate(layer, query, self.design) if query and structure else None))
         return "\n".join(lines)
 
-    def row(self, layer: Layer, relation: Relation | None = None) -> str:
+    def row(self, layer: Layer, relation: LayerRelation | None = None) -> str:
         if self._style == "compact":
             # The id comes last, where a causal model has read all about its layer. With the relation
             # between the layer's own fields and its id, a small model learns far more slowly.
@@ -78,18 +78,18 @@ def quoted(layer: Layer, most: int) -> str:
     return json.dumps(_text(layer, most), ensure_ascii=False)
 
 
-def percent_box(layer: Layer, design: Design) -> list[int]:
+def percent_box(layer: Layer, design: LayeredDesign) -> list[int]:
     return _whole(100 * np.divide(layer.box, np.tile(design.size, 2)))
 
 
-def position(layer: Layer, design: Design) -> str:
+def position(layer: Layer, design: LayeredDesign) -> str:
     """The ninth of the canvas that holds the middle of what is seen of the layer."""
     centre = layer.edges.clip(0, np.tile(design.size, 2)).reshape(2, 2).mean(0)
     column, row = (3 * centre / design.size).astype(int).clip(0, 2)
     return f"{('top', '', 'bottom')[row]} {('left', '', 'right')[column]}".strip() or "centre"
 
 
-def _relation_words(relation: Relation | None) -> list[str]:
+def _relation_words(relation: LayerRelation | None) -> list[str]:
     if not relation:
         return []
     overlap = {"contain": "holds", "contained": "inside", "none": "overlaps"}[relation.containment]

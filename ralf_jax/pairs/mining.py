@@ -3,12 +3,14 @@
 from ralf_jax.errors import InputError
 from ralf_jax.pairs.evidence import confirms
 from ralf_jax.pairs.rules import Pair, candidates, close_candidates
-from ralf_jax.sources.layers import Design
+from ralf_jax.sources.layers import LayeredDesign
 
 MAX_PAIRS = 1000  # in one design; the bare rules pair every two tiles of a mosaic
 
 
-def mine(design: Design, pixels: bool = True, filters: bool = True, layer: str | None = None) -> list[Pair]:
+def mine(
+    design: LayeredDesign, pixels: bool = True, filters: bool = True, layer: str | None = None
+) -> list[Pair]:
     """What the paper's rules propose and, with `pixels`, the pixels confirm; with `layer`, only its own."""
     return [
         Pair(kind, lower.id, upper.id)
@@ -17,7 +19,7 @@ def mine(design: Design, pixels: bool = True, filters: bool = True, layer: str |
     ]
 
 
-def pairs_of(design: Design, layer: str) -> list[Pair]:
+def pairs_of(design: LayeredDesign, layer: str) -> list[Pair]:
     """Of a layer that the user has chosen, however small or faint it is, and however close its shadow."""
     return mine(design, filters=False, layer=layer) + [
         Pair("overlaying", lower.id, upper.id)

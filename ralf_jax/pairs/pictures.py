@@ -8,14 +8,14 @@ from PIL import Image, ImageDraw, ImageFont
 from ralf_jax.pairs.rules import Pair
 from ralf_jax.render.sheet import contact_sheet
 from ralf_jax.sources.drawing import render, scaled, view
-from ralf_jax.sources.layers import Design, Layer, box_of
+from ralf_jax.sources.layers import Layer, LayeredDesign, box_of
 from ralf_jax.typeset.typeface import BOLD
 
 _CELL = 360
 _COLORS = "#00e5ff", "#ff2d95"  # the first layer's and the second's
 
 
-def pair_pictures(design: Design, pairs: Sequence[Pair]) -> Iterator[Image.Image]:
+def pair_pictures(design: LayeredDesign, pairs: Sequence[Pair]) -> Iterator[Image.Image]:
     whole = render(design, longest=2 * _CELL) if pairs else None
     for kind, lower, upper in pairs:
         layers = design.by_id[lower], design.by_id[upper]
@@ -23,7 +23,7 @@ def pair_pictures(design: Design, pairs: Sequence[Pair]) -> Iterator[Image.Image
 
 
 def two_layers(
-    design: Design, layers: Sequence[Layer], captions: Sequence[str], whole: Image.Image | None = None
+    design: LayeredDesign, layers: Sequence[Layer], captions: Sequence[str], whole: Image.Image | None = None
 ) -> Image.Image:
     """`whole` is the design's render, if there is one already."""
     marked = outlined(whole or render(design, longest=2 * _CELL), design, layers)
@@ -35,7 +35,7 @@ def two_layers(
     return picture
 
 
-def outlined(whole: Image.Image, design: Design, layers: Sequence[Layer]) -> Image.Image:
+def outlined(whole: Image.Image, design: LayeredDesign, layers: Sequence[Layer]) -> Image.Image:
     marked = whole.copy()
     for layer, color in zip(layers, _COLORS, strict=True):
         corners = layer.frame * whole.width / design.width

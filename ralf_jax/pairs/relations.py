@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from ralf_jax.pairs.rules import CONTAINED
-from ralf_jax.sources.layers import Design, Layer
+from ralf_jax.sources.layers import Layer, LayeredDesign
 
 
-class Relation(NamedTuple):
+class LayerRelation(NamedTuple):
     """The names are the paper's. The units, and the use of rotated frames, are ours."""
 
     hasOverlap: bool
@@ -20,10 +20,10 @@ class Relation(NamedTuple):
     layerOrder: Literal["above_given", "below_given"]
 
 
-def relate(layer: Layer, query: Layer, design: Design) -> Relation:
+def relate(layer: Layer, query: Layer, design: LayeredDesign) -> LayerRelation:
     shared, (across, down) = shared_area(layer, query), layer.frame.mean(0) - query.frame.mean(0)
     holds, held = (shared >= CONTAINED * each.box.width * each.box.height for each in (query, layer))
-    return Relation(
+    return LayerRelation(
         shared > 0,
         round(min(100.0, 100 * shared / (query.box.width * query.box.height)), 1),
         "contain" if holds else "contained" if held else "none",

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 
 from ralf_jax.layout.boxes import area, intersection
-from ralf_jax.sources.layers import Design, Layer
+from ralf_jax.sources.layers import Layer, LayeredDesign
 
 PairType = Literal["clipping", "blending", "overlaying", "morphing"]
 TYPES: tuple[PairType, ...] = get_args(PairType)
@@ -34,7 +34,7 @@ class Pair(NamedTuple):
     upper: str
 
 
-def candidates(design: Design, filters: bool = True) -> Iterator[tuple[PairType, Layer, Layer]]:
+def candidates(design: LayeredDesign, filters: bool = True) -> Iterator[tuple[PairType, Layer, Layer]]:
     """Each type and the lower and upper layer. `filters` passes over the translucent, tiny and huge."""
     kept = [(z, layer) for z, layer in enumerate(design.shown) if not filters or _passes(layer, design)]
     for (low, lower), (high, upper) in combinations(kept, 2):
@@ -52,7 +52,7 @@ def candidates(design: Design, filters: bool = True) -> Iterator[tuple[PairType,
             yield "overlaying", lower, upper
 
 
-def close_candidates(design: Design) -> Iterator[tuple[Layer, Layer]]:
+def close_candidates(design: LayeredDesign) -> Iterator[tuple[Layer, Layer]]:
     """Too close for the paper's overlaying rule, as most drop shadows are. A ground or a tint is none."""
     for lower, upper in pairwise(design.shown):
         if is_ground(lower, design) or is_ground(upper, design) or lower.box == upper.box:
@@ -62,7 +62,7 @@ def close_candidates(design: Design) -> Iterator[tuple[Layer, Layer]]:
             yield lower, upper
 
 
-def is_ground(layer: Layer, design: Design) -> bool:
+def is_ground(layer: Layer, design: LayeredDesign) -> bool:
     return _canvas_share(layer, design) > _AREA[1]
 
 
@@ -72,11 +72,11 @@ def line_height(text: Layer) -> float:
     return min(height / (words.count("\n") + 1), float(np.sqrt(3 * width * height / max(1, len(words)))))
 
 
-def _passes(layer: Layer, design: Design) -> bool:
+def _passes(layer: Layer, design: LayeredDesign) -> bool:
     return layer.opacity == 1 and _AREA[0] <= _canvas_share(layer, design) <= _AREA[1]
 
 
-def _canvas_share(layer: Layer, design: Design) -> float:
+def _canvas_share(layer: Layer, design: LayeredDesign) -> float:
     return float(intersection(layer.edges, design.edges) / area(design.edges))
 
 

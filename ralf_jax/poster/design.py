@@ -15,7 +15,7 @@ from ralf_jax.poster.brief import to_fields
 from ralf_jax.poster.framing.placement import Placement
 from ralf_jax.render.compose import compose
 from ralf_jax.render.encoding import encode_lossy, encode_png
-from ralf_jax.render.marks import Poster
+from ralf_jax.render.marks import Scene
 from ralf_jax.render.psd import to_psd
 from ralf_jax.render.raster import to_image
 from ralf_jax.render.svg import to_svg
@@ -68,7 +68,7 @@ class Design:
         return {"png": self.to_png, "svg": lambda: self.to_svg().encode(), "psd": self.to_psd}[kind]()
 
     @cached_property
-    def poster(self) -> Poster:
+    def poster(self) -> Scene:
         return compose(self.photo, self.elements, self.palette)
 
 

@@ -13,7 +13,7 @@ from ralf_jax.render.alignment import alignment, held_by, is_button
 from ralf_jax.render.color import BLACK, WHITE, contrast, luminance, rgb
 from ralf_jax.render.contrast import BODY_CONTRAST, Span, readable, required_contrast, span_of, visibility
 from ralf_jax.render.logos import Logo, load_logo
-from ralf_jax.render.marks import ALONG, Layer, Mark, Picture, Poster, Shape, Words
+from ralf_jax.render.marks import ALONG, Mark, Picture, Scene, SceneLayer, Shape, Words
 from ralf_jax.render.palette import Palette, brand_palette, distance, palette_of, sample
 from ralf_jax.render.placeholder import placeholder
 from ralf_jax.render.raster import draw_region
@@ -27,12 +27,12 @@ _BUTTON_AREA = 0.08  # of the canvas; anything larger is a panel
 _LOST_LOGO = 0.5  # the visibility under which a logo gets a plate
 
 
-def compose(photo: Image.Image, elements: Sequence[Element], colors: Sequence[str] = ()) -> Poster:
+def compose(photo: Image.Image, elements: Sequence[Element], colors: Sequence[str] = ()) -> Scene:
     """`elements` run from back to front, with texts in order of importance. `colors` are a brand's."""
     composer = _Composer(photo, elements, brand_palette(colors) if colors else palette_of(photo))
     for element in elements:
-        composer.layers.append(Layer(element, tuple(composer.marks(element))))
-    return Poster(photo, tuple(composer.layers))
+        composer.layers.append(SceneLayer(element, tuple(composer.marks(element))))
+    return Scene(photo, tuple(composer.layers))
 
 
 def type_sizes(elements: Sequence[Element], canvas_size: tuple[int, int]) -> dict[str, float]:
@@ -70,7 +70,7 @@ class _Composer:
 
     def __init__(self, photo: Image.Image, elements: Sequence[Element], palette: Palette) -> None:
         self.photo, self.elements, self.palette = photo, elements, palette
-        self.layers: list[Layer] = []
+        self.layers: list[SceneLayer] = []
         self.headline: float | None = None
         self.button_colors: list[str] = []
         self.panel_colors: list[str] = []

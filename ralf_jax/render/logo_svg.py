@@ -16,13 +16,13 @@ _OUTSIDE_CSS = re.compile(
 _PIXELS = {"": 1, "px": 1, "pt": 96 / 72, "pc": 16, "in": 96, "cm": 96 / 2.54, "mm": 96 / 25.4, "em": 16}
 
 
-class Drawing(NamedTuple):
+class SvgArtwork(NamedTuple):
     markup: str
     aspect: float
     has_text: bool
 
 
-def read_svg(data: bytes) -> Drawing:
+def read_svg(data: bytes) -> SvgArtwork:
     """Drops scripts, animation and links. Raises ValueError if the picture needs another file."""
     # ElementTree resolves no external entities, and drops style-sheet instructions.
     root = ElementTree.fromstring(data)
@@ -45,7 +45,7 @@ def read_svg(data: bytes) -> Drawing:
     for node in root.iter():
         node.tag = node.tag.removeprefix(SVG)
     root.set("xmlns", SVG.strip("{}"))
-    return Drawing(ElementTree.tostring(root, encoding="unicode"), view[2] / view[3], has_text)
+    return SvgArtwork(ElementTree.tostring(root, encoding="unicode"), view[2] / view[3], has_text)
 
 
 def _disarm(node: ElementTree.Element) -> None:

@@ -12,7 +12,7 @@ from PIL import Image, ImageCms, ImageFilter, ImageOps, UnidentifiedImageError
 
 from ralf_jax.errors import InputError
 from ralf_jax.render.color import luminance
-from ralf_jax.render.logo_svg import Drawing, read_svg
+from ralf_jax.render.logo_svg import SvgArtwork, read_svg
 from ralf_jax.typeset.typeface import BOLD, REGULAR
 
 MAX_BYTES = 50_000_000
@@ -24,18 +24,18 @@ _GENERIC_FAMILIES = ("font", "serif", "sans_serif", "cursive", "fantasy", "monos
 
 @dataclass(frozen=True, eq=False)
 class Logo:
-    source: Image.Image | Drawing
+    source: Image.Image | SvgArtwork
 
     @property
     def aspect(self) -> float:
         """Width over height."""
         source = self.source
-        return source.aspect if isinstance(source, Drawing) else source.width / source.height
+        return source.aspect if isinstance(source, SvgArtwork) else source.width / source.height
 
     def render(self, width: int, height: int) -> Image.Image:
         """RGBA pixels of exactly this size."""
         image = self.source
-        if isinstance(image, Drawing):
+        if isinstance(image, SvgArtwork):
             png = resvg_py.svg_to_bytes(
                 image.markup,
                 width=width,

@@ -69,12 +69,12 @@ Mark = Shape | Picture | Words
 
 
 @dataclass(frozen=True)
-class Layer:
+class SceneLayer:
     element: Element
     marks: tuple[Mark, ...]  # back to front
 
 
 @dataclass(frozen=True)
-class Poster:
+class Scene:
     photo: Image.Image
-    layers: tuple[Layer, ...]  # back to front
+    layers: tuple[SceneLayer, ...]  # back to front

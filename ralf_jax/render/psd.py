@@ -7,7 +7,7 @@ from typing import NamedTuple
 from PIL import Image
 
 from ralf_jax.errors import InputError
-from ralf_jax.render.marks import Poster
+from ralf_jax.render.marks import Scene
 from ralf_jax.render.raster import draw_layer
 
 MAX_SIDE = 30_000  # the format's own limit
@@ -39,7 +39,7 @@ def psd_bytes(size: tuple[int, int], layers: Sequence[PsdLayer]) -> bytes:
     return file.getvalue()
 
 
-def to_psd(poster: Poster) -> bytes:
+def to_psd(poster: Scene) -> bytes:
     """The photo, then a layer for each element, named by its id."""
     layers = [PsdLayer(layer.element.id, *draw_layer(layer)) for layer in poster.layers]
     return psd_bytes(poster.photo.size, [PsdLayer("photo", poster.photo), *layers])

@@ -10,20 +10,20 @@ import resvg_py
 from PIL import Image
 
 from ralf_jax.layout.element import Box
-from ralf_jax.render.marks import Layer, Mark, Picture, Poster, Shape, Words
+from ralf_jax.render.marks import Mark, Picture, Scene, SceneLayer, Shape, Words
 from ralf_jax.render.svg import NAMESPACE, rect
 
 Bounds = tuple[int, int, int, int]  # left, top, right, bottom
 
 
-def to_image(poster: Poster) -> Image.Image:
+def to_image(poster: Scene) -> Image.Image:
     """RGB at the photo's resolution, with none of the photo's metadata."""
     image = draw_region(poster.photo, poster.layers, Box(0, 0, *poster.photo.size))
     image.info = {}
     return image
 
 
-def draw_region(photo: Image.Image, layers: Iterable[Layer], box: Box) -> Image.Image:
+def draw_region(photo: Image.Image, layers: Iterable[SceneLayer], box: Box) -> Image.Image:
     """The pixels that `box` touches, with the layers drawn over the photo."""
     left, top, right, bottom = _bounds(box)
     left, top = min(max(left, 0), photo.width - 1), min(max(top, 0), photo.height - 1)
@@ -38,7 +38,7 @@ def draw_region(photo: Image.Image, layers: Iterable[Layer], box: Box) -> Image.
     return image
 
 
-def draw_layer(layer: Layer) -> tuple[Image.Image, int, int]:
+def draw_layer(layer: SceneLayer) -> tuple[Image.Image, int, int]:
     """One element alone in RGBA, and the left and top of those pixels on the canvas."""
     lefts, tops, rights, bottoms = zip(*(_bounds(mark.box) for mark in layer.marks), strict=True)
     left, top = min(lefts), min(tops)

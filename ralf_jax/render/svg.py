@@ -11,8 +11,8 @@ from xml.etree.ElementTree import Element as Node
 from PIL import Image
 
 from ralf_jax.layout.element import Box
-from ralf_jax.render.logo_svg import Drawing
-from ralf_jax.render.marks import ALONG, Picture, Poster, Shape, Words
+from ralf_jax.render.logo_svg import SvgArtwork
+from ralf_jax.render.marks import ALONG, Picture, Scene, Shape, Words
 from ralf_jax.typeset.typeface import Typeface
 
 NAMESPACE = "http://www.w3.org/2000/svg"
@@ -28,7 +28,7 @@ _MAX_JPEG_SIDE = 65500
 _TEXT_CSS = "text{text-rendering:geometricPrecision;text-spacing-trim:space-all;text-autospace:no-autospace}"
 
 
-def to_svg(poster: Poster) -> str:
+def to_svg(poster: Scene) -> str:
     width, height = poster.photo.size
     root = Node("svg", _NAMESPACES, width=str(width), height=str(height), viewBox=f"0 0 {width} {height}")
     families, css = _embed_fonts(poster)
@@ -85,7 +85,7 @@ def _text(words: Words, family: str) -> Node:
     return node
 
 
-def _embed_fonts(poster: Poster) -> tuple[dict[Typeface, str], str]:
+def _embed_fonts(poster: Scene) -> tuple[dict[Typeface, str], str]:
     """The `font-family` of each typeface, and the style sheet that defines them."""
     texts: dict[Typeface, str] = defaultdict(str)
     for mark in (mark for layer in poster.layers for mark in layer.marks):
@@ -113,7 +113,7 @@ def _photo_uri(photo: Image.Image) -> str:
 
 def _logo_uri(picture: Picture) -> str:
     source, (_, _, width, height) = picture.logo.source, picture.box
-    if isinstance(source, Drawing) and not source.has_text:  # a viewer would set text in its own fonts
+    if isinstance(source, SvgArtwork) and not source.has_text:  # a viewer would set text in its own fonts
         return _uri("image/svg+xml", source.markup.encode())
     scale = 2 if width * height < 1e6 else 1  # stays sharp on dense screens
     return _encode(picture.logo.render(int(scale * width), int(scale * height)), "png")

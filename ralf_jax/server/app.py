@@ -14,7 +14,7 @@ from ralf_jax.poster.framing.sizes import PRESETS
 from ralf_jax.server.base import PAGE, guarded_app
 from ralf_jax.server.faults import Fault
 from ralf_jax.server.guard import MAX_UPLOAD, UPLOADS
-from ralf_jax.server.messages import Drawing, Info, Job, Result, Uploaded
+from ralf_jax.server.messages import Drawing, Info, LayoutRequest, Result, Uploaded
 from ralf_jax.server.studio import Studio
 from ralf_jax.server.uploads import Kind
 
@@ -57,7 +57,7 @@ def make_app(studio: Studio) -> FastAPI:
         return Uploaded(id=await work(studio.upload, await request.body(), name, kind))
 
     @app.post("/api/generate")
-    async def generate(job: Job) -> Result:
+    async def generate(job: LayoutRequest) -> Result:
         """Ranked layouts. A photo is looked at once for each size, however often it is laid out."""
         return await work(studio.generate, job)
 
@@ -68,7 +68,7 @@ def make_app(studio: Studio) -> FastAPI:
         return _download(await work(studio.draw, drawing), name, _TYPES.get(drawing.format, "image/png"))
 
     @app.post("/api/bundle", response_class=Response, responses={200: _BYTES})
-    async def bundle(job: Job) -> Response:
+    async def bundle(job: LayoutRequest) -> Response:
         """A zip of the photo, the brief and its files, with the command that gives the same result."""
         return _download(await work(studio.bundle, job), "brief.zip", "application/zip")
 

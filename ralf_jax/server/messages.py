@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 _BRIEF = {"elements": [{"label": "text", "text": "Summer sale"}, {"label": "logo"}]}
 
 
-class Job(BaseModel):
+class LayoutRequest(BaseModel):
     """The arguments of `ralf generate`, with uploads in place of files."""
 
     model_config = ConfigDict(extra="forbid")

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, StrictBool
 
 from ralf_jax.errors import InputError
 from ralf_jax.pairs.dataset.questions import asked
-from ralf_jax.pairs.dataset.records import Record, Sample, Split
+from ralf_jax.pairs.dataset.records import DesignRecord, Sample, SplitName
 from ralf_jax.pairs.dataset.store import LONGEST, Dataset
 from ralf_jax.pairs.dataset.votes import Vote, cast, item_id, read_votes, reviewer_name
 from ralf_jax.pairs.mason.prompts import QUESTION
@@ -18,7 +18,7 @@ from ralf_jax.pairs.pictures import alone, outlined, png
 from ralf_jax.server.base import PAGE, guarded_app
 from ralf_jax.server.faults import Fault, blame
 from ralf_jax.sources.drawing import render
-from ralf_jax.sources.layers import Design
+from ralf_jax.sources.layers import LayeredDesign
 
 
 def _named(typed: str) -> str:
@@ -36,7 +36,7 @@ class _Ballot(BaseModel):
     plausible: StrictBool
 
 
-def make_review_app(data: Dataset, split: Split = "test") -> FastAPI:
+def make_review_app(data: Dataset, split: SplitName = "test") -> FastAPI:
     items = {
         item_id(record, sample): (record, sample)
         for record in data.records()
@@ -47,12 +47,12 @@ def make_review_app(data: Dataset, split: Split = "test") -> FastAPI:
         raise InputError(f"{data.path}: the {split} split has no labelled pairs; see ralf pairs stats")
     app, read = guarded_app(), lru_cache(4)(data.design)
 
-    def find(item: str) -> tuple[Record, Sample]:
+    def find(item: str) -> tuple[DesignRecord, Sample]:
         if item not in items:
             raise Fault(404, "there is no such pair; reload the page")
         return items[item]
 
-    def design_of(record: Record) -> Design:
+    def design_of(record: DesignRecord) -> LayeredDesign:
         with blame("item"):
             return read(record.key)
 

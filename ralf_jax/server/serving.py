@@ -11,7 +11,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from ralf_jax.errors import InputError
-from ralf_jax.pairs.dataset.records import Split
+from ralf_jax.pairs.dataset.records import SplitName
 from ralf_jax.pairs.dataset.store import Dataset
 from ralf_jax.server.app import EXAMPLES, make_app
 from ralf_jax.server.review import make_review_app
@@ -27,7 +27,7 @@ def serve(port: int, model: Path | None, libraries: Sequence[Path]) -> None:
         _run(make_app(studio), listener)
 
 
-def serve_review(port: int, data: Path, split: Split) -> None:
+def serve_review(port: int, data: Path, split: SplitName) -> None:
     with _listen(port) as listener:
         _run(make_review_app(Dataset(data), split), listener)
 

@@ -24,7 +24,7 @@ from ralf_jax.render.encoding import encode_lossy, encode_png
 from ralf_jax.render.logos import load_logo
 from ralf_jax.retrieval.library import Library
 from ralf_jax.server.faults import Fault, blame
-from ralf_jax.server.messages import Drawing, Job, Reference, Result
+from ralf_jax.server.messages import Drawing, LayoutRequest, Reference, Result
 from ralf_jax.server.uploads import Kind, Uploads
 from ralf_jax.typeset.typeface import load_typeface
 
@@ -69,7 +69,7 @@ class Studio:
                 load_typeface(path, bold=False)
         return upload
 
-    def generate(self, job: Job) -> Result:
+    def generate(self, job: LayoutRequest) -> Result:
         designer, brief = self._designer(job.library), self._brief(job.brief)
         view = self._view(job.photo, job.size, brief)
         with self._blame("brief"):
@@ -97,7 +97,7 @@ class Studio:
                 return encode_png(image)
             return encode_lossy(image, "JPEG" if drawing.format == "jpg" else "WEBP")
 
-    def bundle(self, job: Job) -> bytes:
+    def bundle(self, job: LayoutRequest) -> bytes:
         """A zip of the photo, the brief, the files that it names, and the command that does this job."""
         self._designer(job.library)
         brief, photo = self._brief(job.brief), self._uploads.path(job.photo, "photo")

@@ -23,8 +23,8 @@ from ralf_jax.render.compose import compose
 from ralf_jax.render.raster import to_image
 from ralf_jax.sources.drawing import BLENDS, scaled
 from ralf_jax.sources.layers import (
-    Design,
     Layer,
+    LayeredDesign,
     LayerType,
     Role,
     check_limits,
@@ -95,7 +95,7 @@ def load_json(path: Path) -> Any:
         raise InputError(f"{path}: is not valid JSON: {error}") from error
 
 
-def from_json(fields: Any, path: Path) -> Design:
+def from_json(fields: Any, path: Path) -> LayeredDesign:
     """`path` names the file in messages, and is what its images are relative to."""
     document = checked(_Document, fields, str(path))
     size, layers, pixels = (document.width, document.height), {}, 0
@@ -116,10 +116,10 @@ def from_json(fields: Any, path: Path) -> Design:
         ordered = regrouped([_inherited(layer, layers) for layer in layers.values()])
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    return Design(document.id or path.stem, *size, ordered)
+    return LayeredDesign(document.id or path.stem, *size, ordered)
 
 
-def to_json(design: Design, images: bool = True) -> dict[str, Any]:
+def to_json(design: LayeredDesign, images: bool = True) -> dict[str, Any]:
     """With `images`, each layer's pixels are embedded, and `from_json` gives the design back."""
     layers = []
     for layer in design.layers:

@@ -10,12 +10,14 @@ from PIL import Image
 from psd_tools.composite.blend import BLEND_FUNC
 
 from ralf_jax.layout.element import Box
-from ralf_jax.sources.layers import Design, Layer, box_of
+from ralf_jax.sources.layers import Layer, LayeredDesign, box_of
 
 BLENDS = {mode.name.lower(): blend for mode, blend in BLEND_FUNC.items()}
 
 
-def render(design: Design, layers: Iterable[Layer] | None = None, longest: int | None = None) -> Image.Image:
+def render(
+    design: LayeredDesign, layers: Iterable[Layer] | None = None, longest: int | None = None
+) -> Image.Image:
     """The design, or only `layers` of it, on white, and shrunk if a side passes `longest`."""
     size = scaled(design.size, min(1, longest / max(design.size))) if longest else design.size
     drawn = draw(design.shown if layers is None else layers, box_of(design.edges), size)

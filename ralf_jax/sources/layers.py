@@ -60,7 +60,7 @@ class Layer:
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
+class LayeredDesign:
     id: str
     width: int
     height: int

@@ -12,7 +12,7 @@ from pydantic import Field, FiniteFloat
 
 from ralf_jax.sources.pictures import Picture
 
-Box = Annotated[list[FiniteFloat], Field(min_length=4, max_length=4)]
+FourNumbers = Annotated[list[FiniteFloat], Field(min_length=4, max_length=4)]
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from PIL import Image
 from ralf_jax.layout.boxes import area, intersection
 from ralf_jax.layout.element import Box
 from ralf_jax.sources.drawing import render, sample
-from ralf_jax.sources.layers import Design, Layer, Role, around, box_of
+from ralf_jax.sources.layers import Layer, LayeredDesign, Role, around, box_of
 
 LABELS: tuple[Role, ...] = ("text", "logo", "underlay", "embellishment")
 
@@ -33,8 +33,8 @@ class Piece(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Split:
-    design: Design
+class SplitDesign:
+    design: LayeredDesign
     ground: tuple[Layer, ...]  # what the canvas is drawn from
     elements: tuple[Piece, ...]  # in the order of LABELS; texts most important first, others largest first
 
@@ -46,7 +46,7 @@ class Split:
 class Look:
     """What a layer shows within the canvas."""
 
-    def __init__(self, layer: Layer, design: Design) -> None:
+    def __init__(self, layer: Layer, design: LayeredDesign) -> None:
         extent = np.tile(design.size, 2)
         self.layer, self.edges = layer, layer.edges.clip(0, extent)
         longest = np.clip(np.ceil((self.edges[2:] - self.edges[:2]).max()), 16, 384)
@@ -89,7 +89,7 @@ class Look:
         return float(np.average(alpha >= least_alpha, weights=ink))
 
 
-def split(design: Design) -> Split:
+def split(design: LayeredDesign) -> SplitDesign:
     looks = [Look(layer, design) for layer in design.shown]
     roles: dict[Look, Role] = {}
     for look in reversed(looks):  # what a layer is depends on what lies over it
@@ -102,7 +102,7 @@ def split(design: Design) -> Split:
         piece = Piece(label, box_of(edges), tuple(look.layer for look in part))
         ranked.append(((LABELS.index(label), -weight), piece))
     ground = tuple(look.layer for look in looks if roles[look] == "canvas")
-    return Split(design, ground, tuple(piece for _, piece in sorted(ranked, key=lambda each: each[0])))
+    return SplitDesign(design, ground, tuple(piece for _, piece in sorted(ranked, key=lambda each: each[0])))
 
 
 def _role(look: Look, above: dict[Look, Role]) -> Role:
@@ -156,7 +156,7 @@ def _is_icon(layer: Layer) -> bool:
     return bool(letters) and all(unicodedata.category(letter) == "Co" for letter in letters)
 
 
-def _logo_group(layer: Layer, design: Design) -> str | None:
+def _logo_group(layer: Layer, design: LayeredDesign) -> str | None:
     """The id of the outermost of this layer and its groups that is named as a logo."""
     parent = next((other for other in design.layers if other.id == layer.parent), None)
     is_named = _LOGO_NAME.search(layer.name) and layer.type != "text"  # Photoshop names type by its words

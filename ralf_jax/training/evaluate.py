@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ralf_jax.data.dataset import Split
 from ralf_jax.errors import InputError
-from ralf_jax.evaluation.benchmark import Settings, evaluate_model
+from ralf_jax.evaluation.benchmark import EvaluationSettings, evaluate_model
 from ralf_jax.evaluation.distribution import FidRecipe
 from ralf_jax.evaluation.report import Report
 from ralf_jax.files.folders import read_manifest
@@ -15,7 +15,7 @@ from ralf_jax.training.remote import local_copy
 from ralf_jax.training.workdir import Workdir
 
 
-def evaluate(place: str, library: Path | None, task: str | None, settings: Settings) -> Report:
+def evaluate(place: str, library: Path | None, task: str | None, settings: EvaluationSettings) -> Report:
     """`library` is a library folder, or a data set whose train split serves as one."""
     source, posters = local_copy(place), None
     if (source / "model.json").exists():

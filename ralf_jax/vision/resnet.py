@@ -37,7 +37,7 @@ def _norm(train: bool, name: str) -> nn.BatchNorm:
     return nn.BatchNorm(not train, momentum=0.9, epsilon=1e-5, use_fast_variance=False, name=name)
 
 
-class Block(nn.Module):
+class ResidualBlock(nn.Module):
     width: int
     stride: int
     bottleneck: bool
@@ -67,7 +67,7 @@ class ResNet(nn.Module):
         for stage, depth in enumerate((3, 4, 6, 3) if deep else (2, 2, 2, 2)):
             for block in range(depth):
                 stride = 2 if stage > 0 and block == 0 else 1
-                x = Block(64 * 2**stage, stride, deep, name=f"layer{stage + 1}_{block}")(x, train)
+                x = ResidualBlock(64 * 2**stage, stride, deep, name=f"layer{stage + 1}_{block}")(x, train)
             maps.append(x)
         return maps[2], maps[3]
 

@@ -24,7 +24,7 @@ class Tokens(NamedTuple):
     attention: Float[Array, "batch 256 6"]  # of the class token to each patch, in the last layer
 
 
-class Block(nn.Module):
+class VitBlock(nn.Module):
     @nn.compact
     def __call__(
         self, x: Float[Array, "batch tokens 384"]
@@ -53,7 +53,7 @@ class DinoV2(nn.Module):
         x = jnp.concatenate([summary.repeat(len(x), 0), x], 1)
         x = x + self.param("position_embeddings", nn.initializers.zeros, (1, 1 + GRID**2, WIDTH))
         for index in range(DEPTH):
-            x, attention = Block(name=f"layer{index}")(x)
+            x, attention = VitBlock(name=f"layer{index}")(x)
         x = nn.LayerNorm(1e-6, name="layernorm")(x)
         return Tokens(x[:, 0], x[:, 1:], attention[..., 1:].swapaxes(1, 2))
 

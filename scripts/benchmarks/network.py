@@ -1,6 +1,7 @@
 """The paper preset beside a PyTorch baseline of the same shapes, on a CPU or a GPU.
 
-    python -m scripts.benchmarks.network [--only decode-1 train] [--precision bfloat16] [--batch 8] [--no-baseline]
+    python -m scripts.benchmarks.network [--only decode-1 train] [--precision bfloat16]
+        [--batch 8] [--no-baseline]
 
 Each measurement has a process of its own, so that its peak memory is its own.
 """

@@ -1,4 +1,4 @@
-"""Draws docs/posters.jpg, the demo's brief on three crops of its photo: python -m scripts.studies.readme_picture"""
+"""Draws docs/posters.jpg: python -m scripts.studies.readme_picture"""
 
 from pathlib import Path
 

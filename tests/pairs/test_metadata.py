@@ -11,10 +11,10 @@ from ralf_jax.pairs.dataset.staging import stage
 from ralf_jax.pairs.mason.prompts import Prompts
 from ralf_jax.pairs.metadata import Metadata, position
 from ralf_jax.pairs.relations import relate, shared_area
-from ralf_jax.sources.layers import Design, Layer
+from ralf_jax.sources.layers import Layer, LayeredDesign
 
 RED = Image.new("RGBA", (1, 1), "red")
-CANVAS = Design("canvas", 300, 400, ())  # its diagonal is 500
+CANVAS = LayeredDesign("canvas", 300, 400, ())  # its diagonal is 500
 
 
 def layer(*box, z=0, **fields):

@@ -13,7 +13,7 @@ from ralf_jax.pairs.rules import TYPES, Pair
 from ralf_jax.sources.design_json import to_json
 from ralf_jax.sources.designs import read_design
 from ralf_jax.sources.drawing import render
-from ralf_jax.sources.layers import Design, Layer
+from ralf_jax.sources.layers import Layer, LayeredDesign
 
 SPACER = (900, 900, 5, 5)  # too small to pair, but it takes a place in the stack
 
@@ -24,7 +24,7 @@ def boxes(*layers):
     for z, layer in enumerate(layers):
         box, fields = layer if len(layer) == 2 else (layer, {})
         made.append(replace(Layer(str(z), "shape", Box(*box), pixels, z), **fields))
-    return Design("boxes", 1000, 1000, tuple(made))
+    return LayeredDesign("boxes", 1000, 1000, tuple(made))
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_a_letter_is_found_in_slanted_text():
         centre = (complex(*layer.frame.mean(0)) - 160 - 160j) * np.exp(0.4j) + 400 + 400j
         box = Box(centre.real - layer.box.width / 2, centre.imag - layer.box.height / 2, *layer.box[2:])
         turned.append(replace(layer, box=box, rotation=np.degrees(0.4)))
-    assert mine(Design("turned", 800, 800, tuple(turned)), filters=False) == list(pairs)
+    assert mine(LayeredDesign("turned", 800, 800, tuple(turned)), filters=False) == list(pairs)
 
 
 def test_generated_designs_repeat_and_hide_their_answer():

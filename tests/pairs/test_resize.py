@@ -14,7 +14,7 @@ from ralf_jax.pairs.resize import resize
 from ralf_jax.sources.design_json import to_json
 from ralf_jax.sources.designs import read_design
 from ralf_jax.sources.drawing import render
-from ralf_jax.sources.layers import Design, Layer
+from ralf_jax.sources.layers import Layer, LayeredDesign
 
 
 def flat(name, kind, box, color, /, **fields):
@@ -22,7 +22,7 @@ def flat(name, kind, box, color, /, **fields):
 
 
 def design(*layers):
-    return Design("made", 400, 300, tuple(replace(layer, z=z) for z, layer in enumerate(layers)))
+    return LayeredDesign("made", 400, 300, tuple(replace(layer, z=z) for z, layer in enumerate(layers)))
 
 
 GROUND = flat("ground", "shape", (0, 0, 400, 300), "navy")

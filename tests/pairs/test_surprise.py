@@ -7,13 +7,13 @@ from ralf_jax.layout.element import Box
 from ralf_jax.pairs.dataset.staging import stage
 from ralf_jax.pairs.surprise.proposals import hardest_pair, propose
 from ralf_jax.pairs.surprise.sequences import serialise, windows
-from ralf_jax.sources.layers import Design, Layer
+from ralf_jax.sources.layers import Layer, LayeredDesign
 
 
 def boxes(**named):
     red = Image.new("RGBA", (1, 1), "red")
     layers = (Layer(name, "shape", Box(*box), red, z) for z, (name, box) in enumerate(named.items()))
-    return Design("boxes", 1000, 500, tuple(layers))
+    return LayeredDesign("boxes", 1000, 500, tuple(layers))
 
 
 class Knowing:

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 from ralf_jax.layout.element import Box
 from ralf_jax.sources.designs import read_design
 from ralf_jax.sources.drawing import render
-from ralf_jax.sources.layers import Design, Layer
+from ralf_jax.sources.layers import Layer, LayeredDesign
 from ralf_jax.sources.split import split
 
 
@@ -30,7 +30,7 @@ def noise(name, box, seed=0):
 
 
 def design(*layers):
-    return Design("made", 400, 300, tuple(replace(layer, z=z) for z, layer in enumerate(layers)))
+    return LayeredDesign("made", 400, 300, tuple(replace(layer, z=z) for z, layer in enumerate(layers)))
 
 
 def pieces(made):

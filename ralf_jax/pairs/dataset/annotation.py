@@ -12,7 +12,7 @@ from ralf_jax.pairs.chat.cache import ask
 from ralf_jax.pairs.chat.messages import Chat, Failure, Request
 from ralf_jax.pairs.config import Style
 from ralf_jax.pairs.dataset import prompts
-from ralf_jax.pairs.dataset.records import Annotation, Grounding, Record, Sample, dice
+from ralf_jax.pairs.dataset.records import Annotation, Grounding, DesignRecord, Sample, dice
 from ralf_jax.pairs.dataset.store import LONGEST, Dataset
 from ralf_jax.pairs.dataset.votes import item_id, read_votes
 from ralf_jax.pairs.metadata import Metadata
@@ -67,7 +67,7 @@ def annotate_layers(data: Dataset, chat: Chat, designs: int = 1000) -> Counter[s
 
 
 def _three_stages(
-    data: Dataset, chat: Chat, style: Style, batch: Sequence[tuple[Record, Sample]]
+    data: Dataset, chat: Chat, style: Style, batch: Sequence[tuple[DesignRecord, Sample]]
 ) -> list[Annotation | Failure]:
     pairs = [sample.pair for _, sample in batch]
     metadata = [Metadata(data.design(record.key), style) for record, _ in batch]
@@ -110,7 +110,7 @@ def _three_stages(
     ]
 
 
-def _unanswered(record: Record) -> list[int]:
+def _unanswered(record: DesignRecord) -> list[int]:
     random, count = dice("grounding", record.key), sum(record.layers.values())
     chosen = random.sample(range(count), int(GROUNDED * count + random.random()))
     done = {each.index for each in record.grounding.values() if each.description}

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ralf_jax.errors import InputError
 from ralf_jax.files.folders import file_digest
-from ralf_jax.pairs.dataset.records import SPLITS, Sample, Split, dice
+from ralf_jax.pairs.dataset.records import SPLITS, Sample, SplitName, dice
 from ralf_jax.pairs.dataset.staging import PURPOSES, Art, stage
 from ralf_jax.pairs.dataset.store import Dataset
 from ralf_jax.pairs.mining import check_count, mine
@@ -15,7 +15,12 @@ _ARTS: tuple[Art, ...] = ("pair", "decoy", "plain")
 
 
 def add_file(
-    data: Dataset, ref: DesignRef, source: str, split: Split | None, pixels: bool = True, filters: bool = True
+    data: Dataset,
+    ref: DesignRef,
+    source: str,
+    split: SplitName | None,
+    pixels: bool = True,
+    filters: bool = True,
 ) -> bool:
     """With the pairs that the rules find. False if the data set has the design already."""
     design = ref.open()
@@ -38,7 +43,7 @@ def add_planted(
     data: Dataset,
     count: int,
     source: str = "planted",
-    split: Split | None = None,
+    split: SplitName | None = None,
     seed: int = 0,
     decoys: float = 0,
     plain: float = 0,

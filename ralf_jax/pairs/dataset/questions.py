@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from ralf_jax.errors import InputError
-from ralf_jax.pairs.dataset.records import Record, Sample, Split, dice
+from ralf_jax.pairs.dataset.records import DesignRecord, Sample, SplitName, dice
 from ralf_jax.pairs.dataset.store import Dataset
 from ralf_jax.pairs.dataset.votes import item_id, read_votes, verdict
 from ralf_jax.pairs.rules import Kind
@@ -20,7 +20,7 @@ class Question(NamedTuple):
     accepted: tuple[str, ...]  # every partner of the query, as a layer may be in several pairs
 
 
-def asked(record: Record, sample: Sample) -> tuple[str, str]:
+def asked(record: DesignRecord, sample: Sample) -> tuple[str, str]:
     """The query and its partner. Either layer may be asked about, or "the one above" would always do."""
     first, second = dice(record.key, sample.lower, sample.upper).sample([sample.lower, sample.upper], 2)
     return first, second
@@ -28,7 +28,7 @@ def asked(record: Record, sample: Sample) -> tuple[str, str]:
 
 def questions(
     data: Dataset,
-    split: Split,
+    split: SplitName,
     types: Collection[str] = (),
     sources: Collection[str] = (),
     unreviewed: bool = False,

@@ -8,8 +8,8 @@ from pydantic import BaseModel
 
 from ralf_jax.pairs.rules import Kind, Pair
 
-Split = Literal["train", "val", "test"]
-SPLITS: tuple[Split, ...] = get_args(Split)
+SplitName = Literal["train", "val", "test"]
+SPLITS: tuple[SplitName, ...] = get_args(SplitName)
 NAME = "[0-9a-f]" * 20  # matches a digest, and not a stray "KEY copy"
 
 
@@ -63,11 +63,11 @@ class Surprise(BaseModel):
     losses: dict[str, float] = {}  # by layer, for the designs that ranked high enough
 
 
-class Record(BaseModel):
+class DesignRecord(BaseModel):
     key: str  # a hash of the design's content
     name: str
     source: str
-    split: Split
+    split: SplitName
     groups: list[str] = []  # designs that share one share a split
     layers: dict[str, int]  # how many of each type are shown
     pairs: list[Sample]

@@ -11,9 +11,9 @@ from PIL import Image
 
 from ralf_jax.layout.element import Box
 from ralf_jax.pairs.planted import Planted
-from ralf_jax.pairs.planted.motifs import CELL, MOTIFS, SHAPES, Motif, Studio, filled, placed
+from ralf_jax.pairs.planted.motifs import CELL, MOTIFS, SHAPES, Motif, MotifKit, filled, placed
 from ralf_jax.pairs.rules import TYPES, Pair
-from ralf_jax.sources.layers import Design, Layer, around
+from ralf_jax.sources.layers import Layer, LayeredDesign, around
 
 Art = Literal["pair", "decoy", "plain"]
 MAX_LAYERS = 8
@@ -35,7 +35,7 @@ _LINES = ("This weekend only", "Doors open at six", "New for the season", "Free 
 def stage(seed: int | Sequence[int], art: Art = "pair", photos: Sequence[Path] = ()) -> Planted:
     """Artwork beside a column of copy. Ids are random, and the copy's layers fall anywhere in the stack."""
     rng = np.random.default_rng(seed)
-    studio, wide = Studio(rng, photos), rng.random() < 0.5
+    studio, wide = MotifKit(rng, photos), rng.random() < 0.5
     kind, pitch = studio.pick(TYPES), CELL + _MARGIN
     motif = _plain(studio) if art == "plain" else MOTIFS[kind](studio, art == "pair")
     size = (pitch + _MARGIN + pitch * np.array([wide, not wide])).tolist()
@@ -60,11 +60,11 @@ def stage(seed: int | Sequence[int], art: Art = "pair", photos: Sequence[Path] =
     ids = [f"{number:04x}" for number in rng.choice(16**4, len(stack), replace=False)]
     layers = tuple(replace(layer, id=ids[z], z=z) for z, layer in enumerate(stack))
     found = {Pair(kind, *(ids[stack.index(end)] for end in ends)): motif.variant}
-    design = Design("-".join(map(str, ["planted", *np.atleast_1d(seed)])), size[0], size[1], layers)
+    design = LayeredDesign("-".join(map(str, ["planted", *np.atleast_1d(seed)])), size[0], size[1], layers)
     return Planted(design, found if art == "pair" else {}, found if art == "decoy" else {})
 
 
-def _plain(studio: Studio) -> Motif:
+def _plain(studio: MotifKit) -> Motif:
     """A picture, with a caption half of the time."""
     width, height = int(studio.rng.integers(170, CELL)), int(studio.rng.integers(170, CELL - 30))
     picture = studio.framed(studio.picture(width, height), studio.pick(SHAPES[:4]))
@@ -75,7 +75,7 @@ def _plain(studio: Studio) -> Motif:
     return Motif(layers[: studio.pick((1, 2))], "plain")
 
 
-def _panel(studio: Studio, layer: Layer) -> Layer:
+def _panel(studio: MotifKit, layer: Layer) -> Layer:
     """Centred on the layer and a little larger, so it often has the highest IoU and the nearest centre."""
     margin = int(studio.rng.integers(10, _MARGIN))
     width, height = (round(side) + 2 * margin for side in layer.box[2:])
@@ -84,13 +84,13 @@ def _panel(studio: Studio, layer: Layer) -> Layer:
     return placed("shape", pixels, layer.box.left - margin, layer.box.top - margin)
 
 
-def _sticker(studio: Studio, layer: Layer) -> Layer:
+def _sticker(studio: MotifKit, layer: Layer) -> Layer:
     side = int(studio.rng.integers(36, 2 * _MARGIN))
     left, top = layer.frame[studio.rng.integers(4)] - side / 2
     return placed("shape", studio.shape(studio.pick(SHAPES), side, side), left, top)
 
 
-def _copy(studio: Studio, count: int) -> list[Layer]:
+def _copy(studio: MotifKit, count: int) -> list[Layer]:
     """A heading, a line and a button, flush left or centred."""
     rng, centred = studio.rng, studio.rng.random() < 0.5
     layers = [studio.text(int(rng.integers(200, 280)), 0, int(rng.integers(20, 70)))]

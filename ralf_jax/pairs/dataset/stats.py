@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ralf_jax.errors import InputError
-from ralf_jax.pairs.dataset.records import Record
+from ralf_jax.pairs.dataset.records import DesignRecord
 from ralf_jax.pairs.dataset.store import Dataset
 from ralf_jax.pairs.dataset.votes import item_id, read_votes, verdict
 from ralf_jax.vision.extras import require
@@ -71,7 +71,7 @@ def chart(figures: dict[str, Any]) -> bytes:
     return file.getvalue()
 
 
-def _layers(records: list[Record]) -> dict[str, Any]:
+def _layers(records: list[DesignRecord]) -> dict[str, Any]:
     counts = [sum(record.layers.values()) for record in records]
     return {
         "designs": len(records),

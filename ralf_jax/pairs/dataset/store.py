@@ -13,11 +13,11 @@ from filelock import FileLock
 from ralf_jax.errors import InputError
 from ralf_jax.files.documents import checked
 from ralf_jax.files.folders import open_folder, read_manifest, write_file
-from ralf_jax.pairs.dataset.records import NAME, SPLITS, Record, Sample, Split, dice, digest
+from ralf_jax.pairs.dataset.records import NAME, SPLITS, DesignRecord, Sample, SplitName, dice, digest
 from ralf_jax.sources.design_json import load_json, to_json
 from ralf_jax.sources.designs import read_design
 from ralf_jax.sources.drawing import scaled
-from ralf_jax.sources.layers import Design, Layer
+from ralf_jax.sources.layers import Layer, LayeredDesign
 
 LONGEST = 1024  # pixels, of a stored layer
 _SHARES = (0.8, 0.1, 0.1)
@@ -30,15 +30,15 @@ class Dataset:
             open_folder(self.path, "pairs", {})
         read_manifest(self.path, "pairs")
 
-    def records(self) -> list[Record]:
+    def records(self) -> list[DesignRecord]:
         """In the order of their keys, which is as good as random."""
         return [self.record(file.stem) for file in sorted((self.path / "records").glob(f"{NAME}.json"))]
 
-    def record(self, key: str) -> Record:
+    def record(self, key: str) -> DesignRecord:
         file = self._file("records", key)
-        return checked(Record, load_json(file), str(file))
+        return checked(DesignRecord, load_json(file), str(file))
 
-    def design(self, key: str) -> Design:
+    def design(self, key: str) -> LayeredDesign:
         design = read_design(self._file("designs", key))
         named = {end for sample in self.record(key).pairs for end in (sample.lower, sample.upper)}
         if unknown := named - {layer.id for layer in design.shown}:
@@ -49,9 +49,9 @@ class Dataset:
 
     def add(
         self,
-        design: Design,
+        design: LayeredDesign,
         source: str,
-        split: Split | None,
+        split: SplitName | None,
         pairs: Sequence[Sample],
         family: str | None = None,
     ) -> bool:
@@ -69,7 +69,7 @@ class Dataset:
         if chosen:
             layers = Counter(str(layer.type) for layer in design.shown)
             self._save(
-                Record(
+                DesignRecord(
                     key=key,
                     name=design.id,
                     source=source,
@@ -86,13 +86,13 @@ class Dataset:
         return is_new
 
     @contextmanager
-    def edit(self, key: str) -> Iterator[Record]:
+    def edit(self, key: str) -> Iterator[DesignRecord]:
         """The record as it is now, since another command may be writing to the data set too."""
         with FileLock(self.path / ".lock"):
             yield (record := self.record(key))
             self._save(record)
 
-    def _place(self, groups: Sequence[str], split: Split | None) -> Split:
+    def _place(self, groups: Sequence[str], split: SplitName | None) -> SplitName:
         taken = {self._splits[group] for group in groups if group in self._splits}
         if len({*taken, split} - {None}) > 1:
             where = " and ".join(sorted(taken))
@@ -102,10 +102,10 @@ class Dataset:
         return split
 
     @cached_property
-    def _splits(self) -> dict[str, Split]:
+    def _splits(self) -> dict[str, SplitName]:
         return {group: record.split for record in self.records() for group in record.groups}
 
-    def _save(self, record: Record) -> None:
+    def _save(self, record: DesignRecord) -> None:
         write_file(self._file("records", record.key), json.dumps(record.model_dump(), indent=1).encode())
 
     def _file(self, folder: str, key: str) -> Path:

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from ralf_jax.files.documents import checked
 from ralf_jax.files.folders import write_file
-from ralf_jax.pairs.dataset.records import NAME, Record, Sample, digest
+from ralf_jax.pairs.dataset.records import NAME, DesignRecord, Sample, digest
 from ralf_jax.pairs.dataset.store import Dataset
 from ralf_jax.sources.design_json import load_json
 
@@ -27,7 +27,7 @@ class Vote(BaseModel):
     time: float = Field(default_factory=now)
 
 
-def item_id(record: Record, sample: Sample) -> str:
+def item_id(record: DesignRecord, sample: Sample) -> str:
     return digest(record.key, sample.lower, sample.upper)
 
 

@@ -11,7 +11,7 @@ from ralf_jax.pairs.chat.messages import Chat, Failure
 from ralf_jax.pairs.config import MasonConfig
 from ralf_jax.pairs.mason.adapter import WEIGHTS, Adapter, read_adapter
 from ralf_jax.pairs.mason.prompts import Answer, Prompts
-from ralf_jax.sources.layers import Design, Layer
+from ralf_jax.sources.layers import Layer, LayeredDesign
 
 
 @dataclass(frozen=True)
@@ -27,10 +27,10 @@ class Answerer:
         chat = Local(adapter.settings.model, adapter.settings.image, folder / WEIGHTS)
         return cls(f"{adapter.method} ({folder.resolve().name})", chat, adapter.settings, adapter)
 
-    def prompts(self, design: Design) -> Prompts:
+    def prompts(self, design: LayeredDesign) -> Prompts:
         return Prompts(design, self.config, structure=bool(self.adapter and self.adapter.structure))
 
-    def ask(self, design: Design, layer: str) -> Answer:
+    def ask(self, design: LayeredDesign, layer: str) -> Answer:
         """`layer` is an id, or else a name."""
         prompts = self.prompts(design)
         reply = self.chat.replies([prompts.question(find_layer(design, layer).id)])[0]
@@ -39,7 +39,7 @@ class Answerer:
         return prompts.parse(reply)
 
 
-def find_layer(design: Design, wanted: str) -> Layer:
+def find_layer(design: LayeredDesign, wanted: str) -> Layer:
     if len(design.shown) < 2:
         raise InputError(f"{design.id}: has fewer than two layers that are shown")
     wanted = wanted.strip()

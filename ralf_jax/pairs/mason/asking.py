@@ -15,7 +15,7 @@ from ralf_jax.pairs.mining import pairs_of
 from ralf_jax.pairs.pictures import png, two_layers
 from ralf_jax.pairs.rules import EFFECTS
 from ralf_jax.sources.designs import list_designs
-from ralf_jax.sources.layers import Design
+from ralf_jax.sources.layers import LayeredDesign
 
 
 def ask_file(
@@ -50,7 +50,7 @@ def ask_file(
     return result
 
 
-def _by_rule(design: Design, query: str) -> Answer:
+def _by_rule(design: LayeredDesign, query: str) -> Answer:
     for kind, lower, upper in pairs_of(design, query):
         return Answer(upper if query == lower else lower, f"{kind.capitalize()}: {EFFECTS[kind]}.")
     return Answer(None, "")

@@ -10,7 +10,7 @@ from ralf_jax.pairs.chat.messages import Request
 from ralf_jax.pairs.config import MasonConfig
 from ralf_jax.pairs.metadata import Metadata, position
 from ralf_jax.sources.drawing import render
-from ralf_jax.sources.layers import Design
+from ralf_jax.sources.layers import LayeredDesign
 
 QUESTION = "Which layer is composed with {query}, and what for?"
 _OPENING = "Partner id"
@@ -24,7 +24,7 @@ class Answer(NamedTuple):
 
 @dataclass
 class Prompts:
-    design: Design
+    design: LayeredDesign
     config: MasonConfig
     structure: bool
 

@@ -10,15 +10,15 @@ import numpy as np
 from PIL import Image
 
 from ralf_jax.layout.element import Box
-from ralf_jax.pairs.planted.motifs import CELL, MOTIFS, Studio
+from ralf_jax.pairs.planted.motifs import CELL, MOTIFS, MotifKit
 from ralf_jax.pairs.rules import TYPES, Pair, PairType
-from ralf_jax.sources.layers import Design, Layer, around
+from ralf_jax.sources.layers import Layer, LayeredDesign, around
 
 _GUTTER = 12
 
 
 class Planted(NamedTuple):
-    design: Design
+    design: LayeredDesign
     pairs: dict[Pair, str]  # each with its variant, such as "shadow" or "panes"
     decoys: dict[Pair, str]  # they have the geometry of their type, and are no pairs
 
@@ -32,7 +32,7 @@ def plant(
     pair can fall under the paper's size filter.
     """
     rng = np.random.default_rng(seed)
-    studio = Studio(rng, photos)
+    studio = MotifKit(rng, photos)
     kinds = [studio.pick(TYPES) for _ in range(pairs)] if isinstance(pairs, int) else pairs
     wanted = [(kind, True) for kind in kinds] + [(studio.pick(TYPES), False) for _ in range(decoys)]
     columns = studio.pick((math.isqrt(len(wanted)), math.ceil(math.sqrt(len(wanted))))) or 1
@@ -51,4 +51,4 @@ def plant(
             box = Box(float(layer.box.left + left), float(layer.box.top + top), *layer.box[2:])
             layers.append(replace(layer, id=next(ids), box=box, z=len(layers)))
         found[real][Pair(kind, layers[-len(motif.layers)].id, layers[-1].id)] = motif.variant
-    return Planted(Design(f"planted-{seed}", width, height, tuple(layers)), found[True], found[False])
+    return Planted(LayeredDesign(f"planted-{seed}", width, height, tuple(layers)), found[True], found[False])

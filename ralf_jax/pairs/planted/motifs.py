@@ -30,7 +30,7 @@ class Motif(NamedTuple):
 
 
 @dataclass
-class Studio:
+class MotifKit:
     """Draws random material. Without photos, pictures are painted."""
 
     rng: np.random.Generator
@@ -94,7 +94,7 @@ class Studio:
         return placed("text", self.lettering(words, width)[0], left, top, words)
 
 
-def _clipping(studio: Studio, real: bool) -> Motif:
+def _clipping(studio: MotifKit, real: bool) -> Motif:
     """A picture, something over it, and a smaller picture on top."""
     rng, variant = (
         studio.rng,
@@ -118,7 +118,7 @@ def _clipping(studio: Studio, real: bool) -> Motif:
     return Motif([placed("image", studio.framed(picture, "box"), 0, 0), between, top], variant)
 
 
-def _blending(studio: Studio, real: bool) -> Motif:
+def _blending(studio: MotifKit, real: bool) -> Motif:
     """Two things of one size, side by side."""
     variants = ("panes", "zoom", "mirror") if real else ("gallery", "gallery", "repeat", "shapes")
     rng, variant = studio.rng, studio.pick(variants)
@@ -151,7 +151,7 @@ def _blending(studio: Studio, real: bool) -> Motif:
     return Motif(layers[:: studio.pick((1, -1))], variant)
 
 
-def _overlaying(studio: Studio, real: bool) -> Motif:
+def _overlaying(studio: MotifKit, real: bool) -> Motif:
     """Two things of one size, one a little off the other."""
     rng, variant = studio.rng, studio.pick(("shadow", "outline") if real else ("unrelated",))
     kind: LayerType = studio.pick(("text", "image", "shape"))
@@ -182,7 +182,7 @@ def _overlaying(studio: Studio, real: bool) -> Motif:
     return Motif(layers, variant)
 
 
-def _morphing(studio: Studio, real: bool) -> Motif:
+def _morphing(studio: MotifKit, real: bool) -> Motif:
     """A graphic of a letter's size within a text's box."""
     rng, variant = studio.rng, studio.pick(("letter",) if real else ("sticker", "corner"))
     word = studio.pick(_SHORT_WORDS)  # or a letter is under 1% of the canvas
@@ -219,7 +219,7 @@ def _transposed(layer: Layer) -> Layer:
     return replace(layer, box=Box(top, left, height, width), pixels=layer.pixels.transpose(_SWAP))
 
 
-MOTIFS: dict[PairType, Callable[[Studio, bool], Motif]] = {
+MOTIFS: dict[PairType, Callable[[MotifKit, bool], Motif]] = {
     "clipping": _clipping,
     "blending": _blending,
     "overlaying": _overlaying,

@@ -12,14 +12,14 @@ from ralf_jax.pairs.resize.units import fewer, units_of
 from ralf_jax.poster.designer import Designer, View
 from ralf_jax.poster.framing.sizes import Size, SizeLike, parse_size
 from ralf_jax.sources.drawing import draw, flattened, render
-from ralf_jax.sources.layers import Design, Layer, box_of, check_limits, regrouped
+from ralf_jax.sources.layers import Layer, LayeredDesign, box_of, check_limits, regrouped
 from ralf_jax.sources.split import Look, split
 
 _SAME_SHAPE = 0.15  # the log of the change in aspect ratio under which the arrangement is kept
 _WORKING_SIDE = 512
 
 
-def resize(design: Design, size: SizeLike, designer: Designer, seed: int = 0) -> Design:
+def resize(design: LayeredDesign, size: SizeLike, designer: Designer, seed: int = 0) -> LayeredDesign:
     """The layers that were shown, with their ids, groups and stacking order."""
     size = parse_size(size)
     check_limits(size.width, size.height)
@@ -53,12 +53,12 @@ def resize(design: Design, size: SizeLike, designer: Designer, seed: int = 0) ->
     return _assembled(design, size, backdrop.layers + placed)
 
 
-def _trimmed(layer: Layer, design: Design) -> Layer:
+def _trimmed(layer: Layer, design: LayeredDesign) -> Layer:
     """What lay off the canvas would come into view when the layer moves."""
     overhang = (layer.edges.clip(0, np.tile(design.size, 2)) != layer.edges).any()
     return flattened(layer, design.edges) if overhang and layer in design.shown else layer
 
 
-def _assembled(design: Design, size: Size, layers: list[Layer]) -> Design:
+def _assembled(design: LayeredDesign, size: Size, layers: list[Layer]) -> LayeredDesign:
     groups = [layer for layer in design.layers if layer.type == "group"]
-    return Design(f"{design.id}-{size}", size.width, size.height, regrouped(layers + groups))
+    return LayeredDesign(f"{design.id}-{size}", size.width, size.height, regrouped(layers + groups))

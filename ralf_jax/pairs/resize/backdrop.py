@@ -18,22 +18,22 @@ from ralf_jax.poster.framing.sizes import Size
 from ralf_jax.sources.drawing import draw, flattened, scaled
 from ralf_jax.sources.layers import Layer, around, box_of
 from ralf_jax.sources.photos import MIN_SIDE
-from ralf_jax.sources.split import Look, Split
+from ralf_jax.sources.split import Look, SplitDesign
 from ralf_jax.vision.perception import CANVAS_SIZE, Perception
 
 _FILLING, _PICTURE_AREA = 0.7, 0.4  # shares of the canvas
 _SHOWN = 0.65  # of the subject; if a crop shows less, the picture is extended or set beside a panel
 
 
-class Backdrop(NamedTuple):
+class FittedBackdrop(NamedTuple):
     layers: list[Layer]
     subject: Image.Image  # mode L, of the new size
     room: Box | None  # what a photo that fills the canvas leaves for the words
 
 
 def refit(
-    parts: Split, looks: Sequence[Look], pairs: Sequence[Pair], size: Size, perception: Perception
-) -> Backdrop:
+    parts: SplitDesign, looks: Sequence[Look], pairs: Sequence[Pair], size: Size, perception: Perception
+) -> FittedBackdrop:
     """Fills, bands and frames stretch. A picture's window stretches, and it is cropped again inside."""
     design, paired = parts.design, {frozenset(pair[1:]) for pair in pairs}
     layers, subject, room = [], Image.new("L", size[:2]), None
@@ -47,12 +47,12 @@ def refit(
             cropped = _recropped(parts, scene, base, size, perception)
             layers += cropped.layers
             subject, room = ImageChops.lighter(subject, cropped.subject), cropped.room or room
-    return Backdrop(layers, subject, room)
+    return FittedBackdrop(layers, subject, room)
 
 
 def _recropped(
-    parts: Split, scene: Sequence[Look], base: Look, size: Size, perception: Perception
-) -> Backdrop:
+    parts: SplitDesign, scene: Sequence[Look], base: Look, size: Size, perception: Perception
+) -> FittedBackdrop:
     """A picture, with the layers that are paired with it."""
     edges, stretch = around([look.edges for look in scene]), np.divide(size[:2], parts.design.size)
     start, end = (edges.reshape(2, 2) * stretch).round().astype(int)
@@ -86,7 +86,7 @@ def _recropped(
         layers.append(layer)
     subject = Image.new("L", size[:2])
     subject.paste(move_map(salient, placement, lengths), tuple(start.tolist()))
-    return Backdrop(layers, subject, room)
+    return FittedBackdrop(layers, subject, room)
 
 
 def _is_fill(look: Look) -> bool:
@@ -116,7 +116,7 @@ def _centred(subject: Image.Image, size: tuple[int, int], window: tuple[int, int
     return Placement("crop", Box(*start.tolist(), *lengths.tolist()), Box(0, 0, *window), Box(0, 0, *window))
 
 
-def _behind(parts: Split) -> str | None:
+def _behind(parts: SplitDesign) -> str | None:
     """The colour that the main text was set on, on which it can therefore be read."""
     if not parts.elements:
         return None

@@ -14,7 +14,7 @@ from ralf_jax.layout.boxes import area, intersection
 from ralf_jax.layout.element import Box
 from ralf_jax.pairs.rules import Pair, line_height
 from ralf_jax.sources.layers import Layer, Role, around
-from ralf_jax.sources.split import Look, Split
+from ralf_jax.sources.split import Look, SplitDesign
 
 Member = TypeVar("Member")
 
@@ -62,7 +62,7 @@ def clusters(members: Sequence[Member], linked: Callable[[Member, Member], bool]
     return [[each for each, at in zip(members, labels, strict=True) if at == label] for label in range(count)]
 
 
-def units_of(parts: Split, looks: Sequence[Look], pairs: Sequence[Pair]) -> list[Unit]:
+def units_of(parts: SplitDesign, looks: Sequence[Look], pairs: Sequence[Pair]) -> list[Unit]:
     """`looks` are the layers to move. The most important unit comes first."""
     ranks = {layer.id: rank for rank, piece in enumerate(parts.elements) for layer in piece.layers}
     roles = {layer.id: piece.label for piece in parts.elements for layer in piece.layers}

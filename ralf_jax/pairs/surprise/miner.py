@@ -17,7 +17,7 @@ from ralf_jax.pairs.dataset.records import digest
 from ralf_jax.pairs.dataset.store import Dataset
 from ralf_jax.pairs.surprise.sequences import Hidden, Row, box_cells, random_cells, serialise, windows
 from ralf_jax.pairs.tuning import IGNORED, claim, tune
-from ralf_jax.sources.layers import Design
+from ralf_jax.sources.layers import LayeredDesign
 
 _CAUSAL, _MASKED = "AutoModelForCausalLM", "AutoModelForMaskedLM"
 
@@ -70,7 +70,7 @@ class Miner:
             _MASKED, self._config.masked, self._folder / "masked"
         )
 
-    def perplexity(self, design: Design) -> float:
+    def perplexity(self, design: LayeredDesign) -> float:
         tokenizer, model = self._causal
         sums = [
             _losses(model, _next_tokens(tokenizer, [rows]))[0]
@@ -78,7 +78,7 @@ class Miner:
         ]
         return math.exp(sum(total for total, _ in sums) / sum(count for _, count in sums))
 
-    def losses(self, design: Design) -> dict[str, float]:
+    def losses(self, design: LayeredDesign) -> dict[str, float]:
         """For each layer, the mean loss of its box's tokens when they are hidden."""
         tokenizer, model = self._masked
         sums = [

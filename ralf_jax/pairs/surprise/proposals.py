@@ -8,17 +8,17 @@ import numpy as np
 from tqdm import tqdm
 
 from ralf_jax.layout.boxes import intersection
-from ralf_jax.pairs.dataset.records import Record, Sample, Surprise
+from ralf_jax.pairs.dataset.records import DesignRecord, Sample, Surprise
 from ralf_jax.pairs.dataset.store import Dataset
 from ralf_jax.pairs.mining import mine
 from ralf_jax.pairs.rules import Pair, is_ground
 from ralf_jax.pairs.surprise.miner import Miner
-from ralf_jax.sources.layers import Design, Layer
+from ralf_jax.sources.layers import Layer, LayeredDesign
 
 _REACH = 0.03  # of the canvas's diagonal
 
 
-def propose(data: Dataset, miner: Miner, top: float = 0.25) -> list[tuple[Record, Pair]]:
+def propose(data: Dataset, miner: Miner, top: float = 0.25) -> list[tuple[DesignRecord, Pair]]:
     """One pair for each of the `top` share of the designs. A pair that is new joins the data set."""
     for record in tqdm(data.records(), "Designs", leave=False):
         if not record.surprise or record.surprise.miner != miner.identity:
@@ -40,7 +40,7 @@ def propose(data: Dataset, miner: Miner, top: float = 0.25) -> list[tuple[Record
     return proposals
 
 
-def hardest_pair(design: Design, losses: Mapping[str, float]) -> Pair | None:
+def hardest_pair(design: LayeredDesign, losses: Mapping[str, float]) -> Pair | None:
     """The neighbours whose lower loss is the highest, with their type if the rules confirm one."""
     if not (near := neighbours(design)):
         return None
@@ -51,7 +51,7 @@ def hardest_pair(design: Design, losses: Mapping[str, float]) -> Pair | None:
     )
 
 
-def neighbours(design: Design) -> list[tuple[Layer, Layer]]:
+def neighbours(design: LayeredDesign) -> list[tuple[Layer, Layer]]:
     """Lower and upper layers that touch or nearly do. A ground touches everything, and is left out."""
     margin = _REACH * np.hypot(*design.size) * np.array([-1, -1, 1, 1])
     layers = [each for each in design.shown if not is_ground(each, design)]

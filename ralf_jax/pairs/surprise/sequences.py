@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from ralf_jax.pairs.metadata import percent_box
-from ralf_jax.sources.layers import Design
+from ralf_jax.sources.layers import LayeredDesign
 
 Row = tuple[str, ...]
 Hidden = Collection[tuple[int, int]]  # each a row and a column
@@ -17,7 +17,7 @@ _Z, _POSITION, _SIZE = (1,), (2, 3), (4, 5)  # their columns
 _HIDDEN = 0.25  # of the layers, in training
 
 
-def windows(design: Design, most: int) -> list[list[Row]]:
+def windows(design: LayeredDesign, most: int) -> list[list[Row]]:
     """Back to front, in runs of equal length and at most `most` layers."""
     rows = [
         (layer.type, str(z), *(str(min(max(value, -99), 199)) for value in percent_box(layer, design)))

@@ -15,7 +15,7 @@ from ralf_jax.files.documents import checked
 from ralf_jax.sources.benchmarks.published import read_text
 from ralf_jax.sources.parquet import PAPER_STYLE, elements_of, find_shards, read_rows
 from ralf_jax.sources.photos import find_photos
-from ralf_jax.sources.poster import Box, Pool, Poster
+from ralf_jax.sources.poster import FourNumbers, Pool, Poster
 
 HUB_NAME = "creative-graphic-design/CGL-Dataset"
 LABELS = ("embellishment", "logo", "text", "underlay")
@@ -40,7 +40,7 @@ class _Element(BaseModel):
         int,
         Field(ge=1, le=5, validation_alias=AliasChoices("category_id", AliasPath("category", "category_id"))),
     ]
-    bbox: Box  # left, top, width, height
+    bbox: FourNumbers  # left, top, width, height
 
 
 class _RawImage(_Image):

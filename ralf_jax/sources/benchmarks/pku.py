@@ -16,7 +16,7 @@ from ralf_jax.files.documents import checked
 from ralf_jax.sources.benchmarks.published import read_text
 from ralf_jax.sources.parquet import PAPER_STYLE, elements_of, find_shards, read_rows
 from ralf_jax.sources.photos import find_photos
-from ralf_jax.sources.poster import Box, Pool, Poster
+from ralf_jax.sources.poster import FourNumbers, Pool, Poster
 
 HUB_NAME = "creative-graphic-design/PKU-PosterLayout"
 LABELS = ("logo", "text", "underlay")
@@ -35,7 +35,7 @@ def _numbers(value: Any) -> Any:
 
 class _Element(BaseModel):
     cls_elem: Annotated[float, Field(ge=0, le=3, multiple_of=1)]
-    box_elem: Annotated[Box, BeforeValidator(_numbers)]  # left, top, right, bottom
+    box_elem: Annotated[FourNumbers, BeforeValidator(_numbers)]  # left, top, right, bottom
 
 
 class _Owner(BaseModel):

@@ -7,7 +7,7 @@ from pathlib import Path
 from ralf_jax.errors import InputError
 from ralf_jax.sources.design_json import from_json, load_json
 from ralf_jax.sources.designs import crello, psd
-from ralf_jax.sources.layers import Design
+from ralf_jax.sources.layers import LayeredDesign
 
 SUFFIXES = (".psd", ".psb", ".parquet", ".json")
 
@@ -23,7 +23,7 @@ class DesignRef:
         """Unique within the file, and safe as a file name."""
         return self.file.stem if self.index is None else f"{self.file.stem}-{self.index}"
 
-    def open(self) -> Design:
+    def open(self) -> LayeredDesign:
         """Every fault is an `InputError`."""
         if self.file.suffix.lower() == ".parquet":
             return crello.read_row(self.file, self.index or 0)
@@ -52,7 +52,7 @@ def list_designs(file: str | Path) -> list[DesignRef]:
     return [DesignRef(file, index, name) for index, name in enumerate(names)]
 
 
-def read_design(file: str | Path) -> Design:
+def read_design(file: str | Path) -> LayeredDesign:
     """The design of a file that holds just one."""
     found = list_designs(file)
     if len(found) != 1:

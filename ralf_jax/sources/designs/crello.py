@@ -12,7 +12,7 @@ from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
 from ralf_jax.errors import InputError
 from ralf_jax.files.documents import checked
 from ralf_jax.layout.element import Box
-from ralf_jax.sources.layers import Design, Layer, LayerType, check_limits, decode_pixels
+from ralf_jax.sources.layers import Layer, LayeredDesign, LayerType, check_limits, decode_pixels
 from ralf_jax.sources.parquet import opened
 
 _CANVAS = ("id", "canvas_width", "canvas_height")
@@ -60,7 +60,7 @@ def list_rows(path: Path) -> list[str]:
         return [str(name) for name in file.read(["id"]).column(0).to_pylist()]
 
 
-def read_row(path: Path, index: int) -> Design:
+def read_row(path: Path, index: int) -> LayeredDesign:
     """Rows are read a group at a time, so it is quickest to take them in order."""
     group, row, place = 0, index, f"{path}: row {index}"
     with opened(path) as file:
@@ -84,7 +84,7 @@ def is_export(document: Any) -> bool:
     return isinstance(document, dict) and "canvas_width" in document and "element_0" in document
 
 
-def read_export(document: dict[str, Any], path: Path) -> Design:
+def read_export(document: dict[str, Any], path: Path) -> LayeredDesign:
     names = (f"element_{z}" for z in range(sum(name.startswith("element_") for name in document)))
     return _design(document, {name: document.get(name) for name in names}, str(path))
 
@@ -108,7 +108,7 @@ def _decoded(value: Any, feature: Any, place: str) -> Any:
     return names[value]
 
 
-def _design(fields: dict[str, Any], elements: dict[str, Any], place: str) -> Design:
+def _design(fields: dict[str, Any], elements: dict[str, Any], place: str) -> LayeredDesign:
     canvas, layers, pixels = checked(_Canvas, fields, place), [], 0
     size = canvas.canvas_width, canvas.canvas_height
     try:
@@ -119,7 +119,7 @@ def _design(fields: dict[str, Any], elements: dict[str, Any], place: str) -> Des
             check_limits(*size, pixels=pixels)
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
-    return Design(canvas.id, *size, tuple(layers))
+    return LayeredDesign(canvas.id, *size, tuple(layers))
 
 
 def _layer(element: _Element, z: int, size: tuple[int, int], place: str) -> Layer:

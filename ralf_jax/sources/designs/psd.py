@@ -18,7 +18,7 @@ from ralf_jax.errors import InputError
 from ralf_jax.layout.boxes import area, intersection
 from ralf_jax.layout.element import Box
 from ralf_jax.sources.drawing import BLENDS
-from ralf_jax.sources.layers import Design, Layer, LayerType, box_of, check_limits
+from ralf_jax.sources.layers import Layer, LayeredDesign, LayerType, box_of, check_limits
 
 # It warns of each block of a file that it does not know, of which real files have many.
 logging.getLogger("psd_tools").setLevel(logging.CRITICAL)
@@ -33,7 +33,7 @@ def list_artboards(path: Path) -> list[str]:
         return [board.name for board in _artboards(psd)]
 
 
-def read_psd(path: Path, artboard: int = 0) -> Design:
+def read_psd(path: Path, artboard: int = 0) -> LayeredDesign:
     with opened(path) as psd:
         if psd.color_mode not in _MODES:
             raise InputError(f"colour mode: {psd.color_mode.name.title()} is not read; convert it to RGB")
@@ -49,7 +49,7 @@ def read_psd(path: Path, artboard: int = 0) -> Design:
             fill = Image.new("RGBA", (1, 1), tuple(round(255 * channel) for channel in color))
             layers.insert(0, Layer("0", "shape", whole, fill, name="Artboard"))
         ordered = tuple(replace(layer, z=z) for z, layer in enumerate(layers))
-        return Design(path.stem, root.width, root.height, ordered)
+        return LayeredDesign(path.stem, root.width, root.height, ordered)
 
 
 @contextmanager

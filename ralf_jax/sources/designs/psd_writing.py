@@ -9,12 +9,12 @@ from psd_tools.constants import BlendMode, Tag
 from psd_tools.psd.tagged_blocks import TaggedBlock, TypeToolObjectSetting
 
 from ralf_jax.sources.drawing import draw, flattened
-from ralf_jax.sources.layers import Design, Layer, box_of
+from ralf_jax.sources.layers import Layer, LayeredDesign, box_of
 
 _MAX_NAME = 255
 
 
-def to_psd(design: Design) -> bytes:
+def to_psd(design: LayeredDesign) -> bytes:
     """The layers that are shown. One with `typesetting` is a type layer, and any other is pixels."""
     document = PSDImage.frompil(draw(design.shown, box_of(design.edges), design.size))
     by_id = {layer.id: layer for layer in design.layers}

@@ -29,18 +29,18 @@ ASPECTS = {
 
 
 @dataclass(frozen=True)
-class Scene:
+class Blank:
     photo: Photo
     source: Path | None  # scenes of one source are never each other's neighbours
 
 
-def draw_scene(photos: Sequence[Path], cutouts: Sequence[Path], rng: np.random.Generator) -> Scene:
+def draw_scene(photos: Sequence[Path], cutouts: Sequence[Path], rng: np.random.Generator) -> Blank:
     odds = np.array(list(ASPECTS.values()))
     aspect = rng.choice(list(ASPECTS), p=odds / odds.sum()) * np.exp(rng.normal(0, 0.04))
     size = round(np.sqrt(AREA * aspect)), round(np.sqrt(AREA / aspect))
     if not photos and not cutouts:
         disc = Image.radial_gradient("L").point(lambda distance: 255 * (distance < 160))
-        return Scene(_paste(Photo(_plain_ground(disc.size, rng), disc), _plain_ground(size, rng), rng), None)
+        return Blank(_paste(Photo(_plain_ground(disc.size, rng), disc), _plain_ground(size, rng), rng), None)
     source = photos[int(rng.integers(len(photos)))] if photos else None
     if source is None or (cutouts and rng.random() < 0.4):
         ground = _plain_ground(size, rng)
@@ -48,11 +48,11 @@ def draw_scene(photos: Sequence[Path], cutouts: Sequence[Path], rng: np.random.G
             blur = ImageFilter.GaussianBlur(rng.uniform(0, 6))
             ground = _crop(read_photo(source).image, size, rng, zoom=4).filter(blur)
         cutout = cutouts[int(rng.integers(len(cutouts)))]
-        return Scene(_paste(read_photo(cutout), ground, rng), cutout)
+        return Blank(_paste(read_photo(cutout), ground, rng), cutout)
     image = read_photo(source).image
     if rng.random() < (0.12 if 0.45 < aspect < 2.2 else 0.6):
-        return Scene(Photo(_beside_panel(image, size, rng), None), source)
-    return Scene(Photo(_crop(image, size, rng, zoom=1.25), None), source)
+        return Blank(Photo(_beside_panel(image, size, rng), None), source)
+    return Blank(Photo(_crop(image, size, rng, zoom=1.25), None), source)
 
 
 def _crop(image: Image.Image, size: tuple[int, int], rng: np.random.Generator, zoom: float) -> Image.Image:

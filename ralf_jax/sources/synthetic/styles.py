@@ -9,7 +9,7 @@ import numpy as np
 
 
 @dataclass(frozen=True)
-class Style:
+class TeacherStyle:
     align: float  # 0 left, 0.5 centred, 1 right
     height: float  # where the main block likes to sit: 0 top, 1 bottom
     margin: float
@@ -38,7 +38,7 @@ class Item:
 
 
 @lru_cache(maxsize=16384)
-def style_of(number: int) -> Style:
+def style_of(number: int) -> TeacherStyle:
     rng = np.random.default_rng([number, 0x57])
 
     def habit(share: float) -> float:
@@ -46,7 +46,7 @@ def style_of(number: int) -> Style:
         return 0.93 if rng.random() < share else 0.03
 
     panel = habit(0.07)
-    return Style(
+    return TeacherStyle(
         align=rng.choice([0, 0.5, 1], p=[0.48, 0.4, 0.12]),
         height=rng.choice([0, 0.5, 1], p=[0.58, 0.14, 0.28]),
         margin=rng.uniform(0.042, 0.072),
@@ -65,7 +65,7 @@ def style_of(number: int) -> Style:
     )
 
 
-def draw_items(style: Style, rng: np.random.Generator) -> list[Item]:
+def draw_items(style: TeacherStyle, rng: np.random.Generator) -> list[Item]:
     """Texts, most important first, then any logos."""
     count = int(np.clip(round(rng.normal(style.texts, 0.4)), 1, 8))
     length = float(np.clip(rng.lognormal(1.85, 0.42), 1.8, 20))

@@ -10,7 +10,7 @@ from jaxtyping import Float
 from ralf_jax.layout.boxes import BoxMeans, area, from_edges, intersection
 from ralf_jax.layout.element import LOGO, TEXT, UNDERLAY
 from ralf_jax.layout.layouts import Layout
-from ralf_jax.sources.synthetic.styles import Item, Style, draw_items
+from ralf_jax.sources.synthetic.styles import Item, TeacherStyle, draw_items
 
 LABELS = (LOGO, TEXT, UNDERLAY)
 SCALES = np.array([1, 0.87, 0.75, 0.64, 0.54])
@@ -22,7 +22,7 @@ GAP = 0.04  # between blocks
 PANEL_PADDING = 0.032
 
 
-class Block(NamedTuple):
+class PlacedBlock(NamedTuple):
     """Items set one above another. Edges are in units of the square root of the canvas's area."""
 
     items: list[int]
@@ -52,7 +52,7 @@ class Teacher:
         self._cost = BoxMeans(SUBJECT_COST * subject + CLUTTER_COST * busy)
         self._canvas = np.array([np.sqrt(aspect), 1 / np.sqrt(aspect)])
 
-    def design(self, style: Style, slots: int, rng: np.random.Generator) -> Layout:
+    def design(self, style: TeacherStyle, slots: int, rng: np.random.Generator) -> Layout:
         items, panel = draw_items(style, rng), bool(rng.random() < style.panel)
         while True:
             count = len(items) + sum(item.padding[0] > 0 for item in items) + panel
@@ -67,8 +67,8 @@ class Teacher:
                 return Layout.of([LABELS.index(TEXT)], [0.5, 0.5, 0.8, 0.8], slots=slots)
 
     def _arrange(
-        self, items: list[Item], style: Style, panel: bool, rng: np.random.Generator
-    ) -> list[Block] | None:
+        self, items: list[Item], style: TeacherStyle, panel: bool, rng: np.random.Generator
+    ) -> list[PlacedBlock] | None:
         texts = [i for i, item in enumerate(items) if not item.is_logo]
         logos = [[i] for i, item in enumerate(items) if item.is_logo]
         footer = []
@@ -81,10 +81,10 @@ class Teacher:
         if logos and rng.random() < style.lockup:
             lead = logos.pop(0) + lead
 
-        def place(*groups: list[int]) -> list[Block] | None:
+        def place(*groups: list[int]) -> list[PlacedBlock] | None:
             return self._place_all(items, [*groups, *footer], style, panel, rng)
 
-        def cost(blocks: list[Block] | None) -> float:
+        def cost(blocks: list[PlacedBlock] | None) -> float:
             if not blocks:
                 return np.inf
             mean = np.average([b.cost for b in blocks], weights=[area(b.edges).sum() for b in blocks])
@@ -105,9 +105,14 @@ class Teacher:
         return blocks
 
     def _place_all(
-        self, items: list[Item], groups: list[list[int]], style: Style, panel: bool, rng: np.random.Generator
-    ) -> list[Block] | None:
-        blocks: list[Block] = []
+        self,
+        items: list[Item],
+        groups: list[list[int]],
+        style: TeacherStyle,
+        panel: bool,
+        rng: np.random.Generator,
+    ) -> list[PlacedBlock] | None:
+        blocks: list[PlacedBlock] = []
         wish = Wish(style.align, style.height, 0.45)
         if self._canvas[0] > 2.5 * self._canvas[1]:
             wish = Wish(style.align, 0.5, 0.6)
@@ -129,12 +134,12 @@ class Teacher:
         self,
         items: list[Item],
         group: list[int],
-        style: Style,
+        style: TeacherStyle,
         wish: Wish,
-        placed: list[Block],
+        placed: list[PlacedBlock],
         inset: float,
         rng: np.random.Generator,
-    ) -> Block | None:
+    ) -> PlacedBlock | None:
         """Tries every size and wrapping of a block at every anchor."""
         margin = min(style.margin, 0.1 * self._canvas.min())
         room = self._canvas - 2 * (margin + inset)
@@ -170,9 +175,9 @@ class Teacher:
         best = np.unravel_index(np.argmin(cost - 0.05 * rng.gumbel(size=cost.shape)), cost.shape)
         if np.isinf(cost[best]):
             return None
-        return Block(group, edges[best], padding[best[0]], outlines[best], scale[best[0]], cost[best])
+        return PlacedBlock(group, edges[best], padding[best[0]], outlines[best], scale[best[0]], cost[best])
 
-    def _layout(self, items: list[Item], blocks: list[Block], panel: bool, slots: int) -> Layout:
+    def _layout(self, items: list[Item], blocks: list[PlacedBlock], panel: bool, slots: int) -> Layout:
         found = {i: rest for b in blocks for i, *rest in zip(b.items, b.edges, b.padding, strict=True)}
         rows, underlays = [], [blocks[0].outline] if panel else []
         for index, item in enumerate(items):
@@ -186,7 +191,7 @@ class Teacher:
 
 
 def _stacks(
-    rows: list[Item], scales: Float[np.ndarray, " scales"], room: float, style: Style
+    rows: list[Item], scales: Float[np.ndarray, " scales"], room: float, style: TeacherStyle
 ) -> tuple[
     Float[np.ndarray, "shapes rows 4"],
     Float[np.ndarray, "shapes rows 2"],
