@@ -22,10 +22,10 @@ class LayerRelation(NamedTuple):
 
 def relate(layer: Layer, query: Layer, design: LayeredDesign) -> LayerRelation:
     shared, (across, down) = shared_area(layer, query), layer.frame.mean(0) - query.frame.mean(0)
-    holds, held = (shared >= CONTAINED * each.box.width * each.box.height for each in (query, layer))
+    holds, held = (shared >= CONTAINED * each.box.area for each in (query, layer))
     return LayerRelation(
         shared > 0,
-        round(min(100.0, 100 * shared / (query.box.width * query.box.height)), 1),
+        round(min(100.0, 100 * shared / (query.box.area)), 1),
         "contain" if holds else "contained" if held else "none",
         round(float(100 * np.hypot(across, down) / np.hypot(*design.size)), 1),
         ("left" if across < 0 else "right") if abs(across) > abs(down) else "above" if down < 0 else "below",

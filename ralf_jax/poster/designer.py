@@ -208,8 +208,6 @@ def _avoiding(percept: Percept, spec: Spec) -> Percept:
     saliency = percept.saliency.copy()
     scale = np.tile(np.divide(saliency.shape[::-1], (spec.width, spec.height)), 2)
     for box in spec.avoid:
-        left, top, right, bottom = (
-            (scale * (box.left, box.top, box.right, box.bottom)).round().clip(0).astype(int)
-        )
+        left, top, right, bottom = (scale * box.edges).round().clip(0).astype(int)
         saliency[top:bottom, left:right] = 255
     return percept._replace(saliency=saliency)

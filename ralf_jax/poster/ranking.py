@@ -166,4 +166,4 @@ def _lines(edges: Float[np.ndarray, "n 4"]) -> Float[np.ndarray, "n 3"]:
 
 
 def _edges(elements: Sequence[Element]) -> Float[np.ndarray, "n 4"]:
-    return np.array([(e.box.left, e.box.top, e.box.right, e.box.bottom) for e in elements], float)
+    return np.array([element.box.edges for element in elements], float)

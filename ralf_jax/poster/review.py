@@ -42,6 +42,6 @@ def _covered(design: Design) -> float:
     subject, under = design.saliency > 127, np.zeros(design.saliency.shape, bool)
     scale = np.tile(np.divide(subject.shape[::-1], design.photo.size), 2)
     for box in (element.box for element in design.elements):
-        left, top, right, bottom = (scale * (box.left, box.top, box.right, box.bottom)).round().astype(int)
+        left, top, right, bottom = (scale * box.edges).round().astype(int)
         under[top:bottom, left:right] = True
     return float((subject & under).sum() / max(subject.sum(), 1))

@@ -10,7 +10,7 @@ _CENTRED = 0.05  # of the frame's width
 
 def held_by(underlay: Element, elements: Sequence[Element]) -> list[Element]:
     """The texts, logos and the like that lie mostly on `underlay`."""
-    return [e for e in elements if e.label != UNDERLAY and _share_inside(e.box, underlay.box) > 0.5]
+    return [e for e in elements if e.label != UNDERLAY and e.box.overlap(underlay.box).area > e.box.area / 2]
 
 
 def is_button(underlay: Element, elements: Sequence[Element]) -> bool:
@@ -52,9 +52,3 @@ def alignment(element: Element, elements: Sequence[Element], canvas_size: tuple[
 
 def _middle(box: Box) -> float:
     return box.left + box.width / 2
-
-
-def _share_inside(box: Box, outer: Box) -> float:
-    width = min(box.right, outer.right) - max(box.left, outer.left)
-    height = min(box.bottom, outer.bottom) - max(box.top, outer.top)
-    return max(width, 0) * max(height, 0) / (box.width * box.height)

@@ -133,7 +133,7 @@ class _Composer:
         box, (width, height) = element.box, self.photo.size
         bleeds = min(box.left, box.top, width - box.right, height - box.bottom) < 1
         radius = 0 if bleeds else min(0.18 * min(box.width, box.height), 0.012 * max(width, height))
-        button = is_button(element, self.elements) and box.width * box.height < _BUTTON_AREA * width * height
+        button = is_button(element, self.elements) and box.area < _BUTTON_AREA * width * height
         return Shape(box, element.content.color or self._fill(box, held, button), radius)
 
     def _fill(self, box: Box, held: Sequence[Element], button: bool) -> str:

@@ -179,7 +179,7 @@ def _pixels(layer: _Layer, box: Box, folder: Path, place: str) -> Image.Image | 
         return Image.new("RGBA", (1, 1), color)
     if not (layer.text or "").strip():
         return None
-    size = scaled(box[2:], math.sqrt(_TYPESET_AREA / (box.width * box.height)))
+    size = scaled(box[2:], math.sqrt(_TYPESET_AREA / (box.area)))
     font = folder / layer.font.replace("\\", "/") if layer.font else None
     words = Element(
         layer.id or "text", TEXT, Box(0, 0, *size), Content(layer.text, font=font, color="#ffffff")

@@ -159,7 +159,7 @@ def with_masks(folder: Path) -> tuple[list[Path], list[Image.Image]]:
 
 
 def layout_of(designer: Designer, design: Design) -> Layout:
-    edges = np.array([(e.box.left, e.box.top, e.box.right, e.box.bottom) for e in design.elements])
+    edges = np.array([e.box.edges for e in design.elements])
     labels = [designer.model.labels.index(element.label) for element in design.elements]
     return Layout.of(
         labels, from_edges(edges / np.tile(design.photo.size, 2)), slots=designer.model.config.slots

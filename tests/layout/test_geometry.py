@@ -1,6 +1,7 @@
 import numpy as np
 
 from ralf_jax.layout.boxes import BoxMeans, area, from_edges, intersection, to_edges
+from ralf_jax.layout.element import Box
 from ralf_jax.layout.relations import INVERSES, KINDS, paper_relations, regions, true_relations
 
 OFFICIAL = {"top": "above", "bottom": "below", "left": "left_of", "right": "right_of", "center": "overlaps"}
@@ -38,3 +39,14 @@ def test_areas_and_means_agree_with_counting_pixels():
     np.testing.assert_array_equal(area(edges), masks.sum((1, 2)))
     np.testing.assert_array_equal(intersection(edges[:, None], edges), (masks[:, None] & masks).sum((2, 3)))
     np.testing.assert_allclose(BoxMeans(values)(edges / 32), [values[mask].mean() for mask in masks])
+
+
+def test_the_overlap_of_two_boxes_has_the_pixels_that_both_cover():
+    rng = np.random.default_rng(0)
+    for _ in range(200):
+        boxes = [Box(*rng.integers(0, 20, 4).tolist()) for _ in range(2)]
+        covered = np.zeros((2, 40, 40), bool)
+        for grid, (left, top, right, bottom) in zip(covered, (box.edges for box in boxes), strict=True):
+            grid[top:bottom, left:right] = True
+        assert boxes[0].overlap(boxes[1]).area == covered.all(0).sum()
+        assert Box.from_edges(*boxes[0].edges) == boxes[0]

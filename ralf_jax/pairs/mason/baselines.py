@@ -35,7 +35,7 @@ def _next_in_stack(design: LayeredDesign, query: Layer) -> list[Layer]:
 def _highest_iou(design: LayeredDesign, query: Layer) -> list[Layer]:
     def iou(layer: Layer) -> float:
         shared = shared_area(layer, query)
-        return shared / (sum(each.box.width * each.box.height for each in (layer, query)) - shared)
+        return shared / (sum(each.box.area for each in (layer, query)) - shared)
 
     return _best(design, query, iou)
 

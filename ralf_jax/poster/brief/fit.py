@@ -8,7 +8,7 @@ from ralf_jax.errors import InputError
 from ralf_jax.files.documents import FieldError
 from ralf_jax.layout.element import Box
 from ralf_jax.poster.brief import values
-from ralf_jax.poster.framing.placement import Placement, common
+from ralf_jax.poster.framing.placement import Placement
 from ralf_jax.poster.framing.sizes import Size
 
 
@@ -41,7 +41,7 @@ class Fit(BaseModel):
         canvas, photo, aspect = Box(0, 0, *size[:2]), Box(*self.photo), photo_size[0] / photo_size[1]
         if abs(photo.width - aspect * photo.height) > 1 + aspect:
             raise InputError("fit.photo: would stretch this {}x{} photo".format(*photo_size))
-        window, room = (common(Box(*box), canvas) if box else canvas for box in (self.window, self.room))
+        window, room = (Box(*box).overlap(canvas) if box else canvas for box in (self.window, self.room))
         placement = Placement(self.mode, photo, window, room, self.color)
         if not min(placement.shown[2:]):
             raise InputError(f"fit.photo: none of it shows on the {size} canvas")

@@ -10,7 +10,7 @@ from jaxtyping import Float
 from PIL import Image
 
 from ralf_jax.layout.element import Box
-from ralf_jax.poster.framing.placement import FitMode, Placement, Side, common, move_map, paint
+from ralf_jax.poster.framing.placement import FitMode, Placement, Side, move_map, paint
 from ralf_jax.poster.framing.sizes import Size, SizeLike, parse_size
 from ralf_jax.render.palette import panel_color
 from ralf_jax.vision.saliency import clutter_map
@@ -142,14 +142,14 @@ def _options(scene: _Scene, size: Size, mode: FitMode, side: Side | None) -> Ite
         if mode in ("auto", "extend"):
             closed = _NONE if mode == "extend" and not scene.cut_out else scene.closed
             for box in _boxes(scene, stage, canvas, closed):
-                if mode == "extend" or common(box, canvas) != canvas:
+                if mode == "extend" or box.overlap(canvas) != canvas:
                     yield Placement("extend", box, canvas, room)
         if mode in ("auto", "panel"):
             yield from (Placement("panel", box, window, room) for box in _boxes(scene, stage, window, _ALL))
             pad = round(0.05 * min(size[:2]))  # on the canvas's sides only: the room has air of its own
-            inset = common(stage, Box(pad, pad, size.width - 2 * pad, size.height - 2 * pad))
+            inset = stage.overlap(Box(pad, pad, size.width - 2 * pad, size.height - 2 * pad))
             for box in _inset_boxes(scene, inset) if min(inset[2:]) else ():
-                shown = common(box, inset)
+                shown = box.overlap(inset)
                 x, y = (int(inset[at] - shown[at] + (inset[2 + at] - shown[2 + at]) // 2) for at in (0, 1))
                 yield Placement("panel", box._replace(left=box.left + x, top=box.top + y), inset, room)
 
@@ -181,7 +181,7 @@ def _splits(size: Size, side: Side | None) -> Iterator[tuple[Box, Box, Box]]:
             words, window = (Box(*before), Box(*after)) if first else (Box(*after), Box(*before))
             # Controls hide words, but lie lightly on a photo: a subject may go halfway under them.
             half = Box(*((a + b) // 2 for a, b in zip(canvas, safe, strict=True)))
-            yield common(words, safe), common(window, half), window
+            yield words.overlap(safe), window.overlap(half), window
 
 
 def _boxes(scene: _Scene, stage: Box, frame: Box, closed: _Edges, fill: float = _FILL) -> Iterator[Box]:
@@ -218,7 +218,7 @@ def _cost(scene: _Scene, size: Size, option: Placement) -> float:
     cost += 0.7 * max(0, math.log(photo.width / scene.size[0] / SHARP))
     # The bounds count beside the mass, which would give up a head or a handle too readily.
     cost += 11 * scene.mass.outside(photo, shown) + (6 if scene.cut_out else 2.5) * (
-        1 - _area(common(bounds, shown)) / _area(bounds)
+        1 - bounds.overlap(shown).area / bounds.area
     )
     # Nor should a crop shave a subject that it could have kept.
     cost += 0.25 * (scene.core.outside(photo, shown) > 0.004)
@@ -228,12 +228,8 @@ def _cost(scene: _Scene, size: Size, option: Placement) -> float:
         reaches = (
             (shown.left == 0) + (shown.top == 0) + (shown.right == size.width) + (shown.bottom == size.height)
         )
-        return cost + (reaches < 3) * (_INSET_COST - 0.4 * math.log(_area(shown) / _area(option.window)))
+        return cost + (reaches < 3) * (_INSET_COST - 0.4 * math.log(shown.area / option.window.area))
     if not scene.cut_out:  # real pixels are better than made-up ones
-        cost += 0.2 * (1 - _area(shown) / _area(option.window))
-    cost += 6 * (1 - scene.mass.outside(photo, room)) + 1.5 * _area(common(bounds, room)) / _area(room)
-    return cost + 2.2 * scene.clutter.within(photo, room) * _area(photo) / _area(room)
-
-
-def _area(box: Box) -> float:
-    return box.width * box.height
+        cost += 0.2 * (1 - shown.area / option.window.area)
+    cost += 6 * (1 - scene.mass.outside(photo, room)) + 1.5 * bounds.overlap(room).area / room.area
+    return cost + 2.2 * scene.clutter.within(photo, room) * photo.area / room.area

@@ -27,16 +27,11 @@ class Placement(NamedTuple):
 
     @property
     def shown(self) -> Box:
-        return common(self.photo, self.window)
+        return self.photo.overlap(self.window)
 
     def to_dict(self) -> dict[str, Any]:
         fields = self._asdict().items()
         return {name: list(value) if isinstance(value, Box) else value for name, value in fields if value}
-
-
-def common(a: Box, b: Box) -> Box:
-    left, top = max(a.left, b.left), max(a.top, b.top)
-    return Box(left, top, max(0, min(a.right, b.right) - left), max(0, min(a.bottom, b.bottom) - top))
 
 
 def paint(photo: Image.Image, placement: Placement, size: tuple[int, int]) -> Image.Image:

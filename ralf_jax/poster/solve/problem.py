@@ -67,7 +67,7 @@ class Problem:
             shapes = shapes[(shapes <= room + 1e-6).all(-1)]
             spread = np.linspace(0, len(shapes) - 1, MAX_SHAPES).round().astype(int)
             rules.shapes[order.index(index)] = shapes[spread]
-        rules.avoid[: len(spec.avoid)] = np.reshape([_edges(box) for box in spec.avoid], (-1, 4))
+        rules.avoid[: len(spec.avoid)] = np.reshape([box.edges for box in spec.avoid], (-1, 4))
         return rules._replace(apart=np.asarray(True))
 
     def elements(
@@ -110,11 +110,11 @@ class Problem:
             condition.labels[slot], condition.importance[slot] = self.labels.index(part.label), ranks[index]
             condition.has_box[slot], condition.has_size[slot] = bool(part.box), bool(part.box or part.size)
             if part.box:
-                condition.boxes[slot] = from_edges(_edges(part.box) / extent)
+                condition.boxes[slot] = from_edges(np.divide(part.box.edges, extent))
             elif part.size:
                 condition.boxes[slot, 2:] = part.size / extent[:2]
             if part.near:
-                condition.rough[slot] = from_edges(_edges(part.near) / extent).clip(0, 1)
+                condition.rough[slot] = from_edges(np.divide(part.near.edges, extent)).clip(0, 1)
                 condition.has_rough[slot] = True
             if part.covers is not None:
                 condition.relations[slot, slot_of(part.covers), COVERS] = True
@@ -124,10 +124,6 @@ class Problem:
         for index, region in spec.regions:
             condition.regions[slot_of(index)] = REGIONS.index(region)
         return condition
-
-
-def _edges(box: Box) -> Float[np.ndarray, " 4"]:
-    return np.array([box.left, box.top, box.right, box.bottom])
 
 
 def _length(text: Measured) -> float:

@@ -103,7 +103,7 @@ class Propagation:
             case "box" if box := spec.parts[at].box:
                 self._pins[at] = box
                 self._keep_near(at, box, 0)
-                self._exact_areas[at] = box.width * box.height
+                self._exact_areas[at] = box.area
             case "near" if near := spec.parts[at].near:
                 self._keep_near(at, near, NEAR_REACH)
             case "size" if size := spec.parts[at].size:
