@@ -17,7 +17,7 @@ HAS_ARRAY_RECORD = 'sys_platform == "linux" or (sys_platform == "darwin" and pla
 
 setup(
     name="ralf-jax",
-    version="0.1.0",
+    version="0.2.0",
     description="Content-aware poster layout in JAX",
     long_description=README.read_text(encoding="utf-8") if README.exists() else "",
     long_description_content_type="text/markdown",
