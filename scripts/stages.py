@@ -3,19 +3,17 @@
 The hash of all three is in the name of its folder, so a change makes a new folder and overwrites nothing.
 """
 
-import hashlib
-import re
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
 from ralf_jax.cli.main import main
 from ralf_jax.errors import InputError
+from ralf_jax.files.cache import code_digest, digest
 
 ROOT = Path(__file__).resolve().parents[1]
-_IMPORT = re.compile(r"from (ralf_jax[\w.]*) import \(?([\w, ]*)")
 
 
 @dataclass(frozen=True)
@@ -27,12 +25,9 @@ class Stage:
 
     @cached_property
     def path(self) -> Path:
-        digest = hashlib.sha256()
-        for word in self.words:
-            digest.update(repr(word.path.name if isinstance(word, Stage) else _state(word)).encode())
-        for file in sorted(_with_imports(self.code)):
-            digest.update(file.read_bytes())
-        return self.home / f"{self.name}-{digest.hexdigest()[:10]}"
+        inputs = [word.path.name if isinstance(word, Stage) else _state(word) for word in self.words]
+        code = [path for name in self.code for path in (ROOT / name, Path(name)) if path.exists()]
+        return self.home / f"{self.name}-{digest((inputs, code_digest(*code)))[:10]}"
 
     @property
     def done(self) -> bool:
@@ -70,24 +65,3 @@ def _state(word: str | Path) -> object:
         return word
     files = sorted(path for path in (word, *word.rglob("*")) if path.is_file())
     return [(str(file.relative_to(word)), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-
-
-def _with_imports(code: Sequence[str]) -> set[Path]:
-    places = [path for name in code for path in (ROOT / name, Path(name).resolve())]
-    waiting = [file for place in places for file in (place, *place.rglob("*.py")) if file.is_file()]
-    found: set[Path] = set()
-    while waiting:
-        if (file := waiting.pop()) not in found:
-            found.add(file)
-            waiting += _imports(file.read_text("latin-1"))
-    return found
-
-
-@cache
-def _imports(source: str) -> list[Path]:
-    files = []
-    for module, names in _IMPORT.findall(source):
-        path = ROOT / module.replace(".", "/")
-        files += [path.with_suffix(".py"), path / "__init__.py"]
-        files += [path / f"{name}.py" for name in re.findall(r"\w+", names)]
-    return [file for file in files if file.is_file()]

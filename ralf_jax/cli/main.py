@@ -9,6 +9,8 @@ from typing import NoReturn
 from ralf_jax.cli import code, data, evaluate, generate, hosts, pairs, resize, serve, training
 from ralf_jax.errors import InputError
 
+MAX_COMPILED_BYTES = 2**30
+
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -39,10 +41,12 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _cache_compilations() -> None:
     import jax
-    from platformdirs import user_cache_path
+
+    from ralf_jax.files.cache import cache_folder, trim
 
     if jax.config.values["jax_compilation_cache_dir"] is None:
-        jax.config.update("jax_compilation_cache_dir", str(user_cache_path("ralf-jax") / "compiled"))
+        trim(cache_folder("compiled"), MAX_COMPILED_BYTES)
+        jax.config.update("jax_compilation_cache_dir", str(cache_folder("compiled")))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
 
 

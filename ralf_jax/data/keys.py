@@ -1,14 +1,12 @@
 """Retrieval keys by another embedder than the one that a data set was built with."""
 
-import hashlib
-import inspect
 from collections.abc import Callable
 
 import numpy as np
 from jaxtyping import Float
-from platformdirs import user_cache_path
 from tqdm import tqdm
 
+from ralf_jax.files.cache import Cache, cache_folder
 from ralf_jax.files.folders import read_arrays, write_arrays
 from ralf_jax.vision import embedders
 from ralf_jax.vision.perception import Percept
@@ -20,11 +18,10 @@ def embed_again(
     embedder: str, split: object, count: int, percept: Callable[[int], Percept]
 ) -> Float[np.ndarray, "records key"]:
     """`split` identifies what `percept` reads. Each chunk of keys is kept in the user's cache."""
-    folder, code, parts = user_cache_path("ralf-jax") / "keys", inspect.getsource(embedders), []
-    folder.mkdir(parents=True, exist_ok=True)
+    cache, parts = Cache(cache_folder("keys"), __file__), []
     for start in tqdm(range(0, count, _CHUNK), f"{embedder} keys", leave=False):
         chunk = list(range(start, min(start + _CHUNK, count)))
-        file = folder / hashlib.sha256(repr((embedder, split, chunk, code)).encode()).hexdigest()[:32]
+        file = cache.path((embedder, split, chunk))
         if not file.exists():
             keys = [embedders.EMBEDDERS[embedder](*percept(record)[:2]) for record in chunk]
             write_arrays(file, {"keys": np.array(keys, np.float32)})

@@ -1,6 +1,5 @@
 """The work of making records, done so that a stopped build picks up where it was."""
 
-import hashlib
 import os
 import shutil
 from collections import Counter
@@ -15,6 +14,7 @@ from tqdm import tqdm
 
 from ralf_jax.data.records import Example, Record, to_example
 from ralf_jax.errors import InputError
+from ralf_jax.files.cache import code_digest, digest
 from ralf_jax.sources.poster import Poster
 from ralf_jax.vision.perception import Perception
 
@@ -96,14 +96,9 @@ def resumable(plan: Plan, options: Options, out: Path) -> Iterator[Progress]:
 
 def fingerprint(settings: object, files: Sequence[Path]) -> str:
     """Changes with the settings, with any of the files, and with the code that makes records."""
-    digest = hashlib.sha256(repr(settings).encode())
-    for file in files:
-        status = file.stat()
-        digest.update(repr((str(file.resolve()), status.st_size, status.st_mtime_ns)).encode())
-    for package in ("layout", "vision", "sources", "data"):
-        for source in sorted((Path(__file__).parents[1] / package).rglob("*.py")):
-            digest.update(source.read_bytes())
-    return digest.hexdigest()[:16]
+    states = [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    package = Path(__file__).parents[1]
+    return digest((settings, states, code_digest(package / "data", package / "sources")))[:16]
 
 
 def _run(job: Job, file: Path) -> Path:

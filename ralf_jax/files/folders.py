@@ -5,13 +5,13 @@ import json
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from flax.traverse_util import flatten_dict, unflatten_dict
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
@@ -99,15 +99,27 @@ def write_file(file: Path, data: bytes) -> None:
 
 def write_arrays(file: Path, tree: dict[str, Any]) -> None:
     """Nested dicts of arrays, as safetensors."""
-    flat = flatten_dict(tree, sep="/")
-    write_file(file, save({name: np.asarray(array, order="C") for name, array in flat.items()}))
+    write_file(file, save(dict(_leaves(tree))))
+
+
+def _leaves(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, np.ndarray]]:
+    for name, value in tree.items():
+        if isinstance(value, Mapping):
+            yield from _leaves(value, f"{prefix}{name}/")
+        else:
+            yield prefix + name, np.asarray(value, order="C")
 
 
 def read_arrays(file: Path) -> dict[str, Any]:
     try:
-        return unflatten_dict(load_file(file), sep="/")
+        arrays = load_file(file)
     except (OSError, SafetensorError) as error:
         raise InputError(f"{file}: is missing or damaged: {error}") from error
+    tree: dict[str, Any] = {}
+    for path, array in arrays.items():
+        *parents, name = path.split("/")
+        reduce(lambda branch, parent: branch.setdefault(parent, {}), parents, tree)[name] = array
+    return tree
 
 
 def file_digest(path: Path) -> str:

@@ -3,21 +3,20 @@
 What is found in each file is kept in the user's cache under the hash of its bytes, so no file is read twice.
 """
 
-import hashlib
+import io
 import json
 import sys
 from collections import Counter
 from collections.abc import Collection, Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from platformdirs import user_cache_path
 from tqdm import tqdm
 
 from ralf_jax.errors import InputError
-from ralf_jax.files.folders import KINDS, file_digest, read_manifest
+from ralf_jax.files.cache import Cache, cache_folder
+from ralf_jax.files.folders import KINDS, file_digest, read_manifest, write_file
 from ralf_jax.layout.element import TEXT
 from ralf_jax.sources.designs import DesignRef, list_designs
 from ralf_jax.sources.drawing import render
@@ -60,7 +59,7 @@ def read_archive(source: Path, files: Sequence[Path], dropped: Counter[str]) -> 
     """A file that is of no use is named on standard error, and counted in `dropped`, as copies are."""
     if any(file.suffix.lower() in FLAT for file in files):
         require_engine()  # or its absence would be blamed on each file
-    posters, seen = [], set()
+    posters, seen, cache = [], set(), Cache(cache_folder("archive"), __file__)
 
     def skip(fault: object) -> None:
         tqdm.write(f"ralf: skipped {fault}", file=sys.stderr)
@@ -83,7 +82,7 @@ def read_archive(source: Path, files: Sequence[Path], dropped: Counter[str]) -> 
             skip(error)
     for name, item, digest in tqdm(sorted(items, key=lambda each: each[0]), "reading", leave=False, delay=1):
         try:
-            posters.append(_poster(name, item, digest))
+            posters.append(_poster(name, item, digest, cache))
         except InputError as error:
             skip(error)
     if not posters:
@@ -91,14 +90,10 @@ def read_archive(source: Path, files: Sequence[Path], dropped: Counter[str]) -> 
     return posters
 
 
-def _poster(name: str, item: Path | DesignRef, content: str) -> Poster:
-    digest = hashlib.sha256(f"{content}{_code()}".encode()).hexdigest()[:32]
-    note = user_cache_path("ralf-jax") / "archive" / f"{digest}.json"
-    preview = note.with_suffix(".jpg")
+def _poster(name: str, item: Path | DesignRef, content: str, cache: Cache) -> Poster:
+    note, preview = cache.path(content, ".json"), cache.path(content, ".jpg")
     if not (note.exists() and preview.exists()):
-        note.parent.mkdir(parents=True, exist_ok=True)
-        note.with_suffix(".part").write_text(json.dumps(_look(item, preview)), encoding="utf-8")
-        note.with_suffix(".part").replace(note)
+        write_file(note, json.dumps(_look(item, preview)).encode())
     size, labels, edges = json.loads(note.read_bytes())
     if not labels:
         raise InputError(f"{item}: no {'text' if isinstance(item, Path) else 'element'} was found in it")
@@ -119,11 +114,6 @@ def _look(item: Path | DesignRef, preview: Path) -> tuple[Any, ...]:
             np.c_[boxes[:, :2], boxes[:, :2] + boxes[:, 2:]],
         )
     image.thumbnail((PREVIEW, PREVIEW))
-    image.convert("RGB").save(preview, quality=85)
+    image.convert("RGB").save(jpeg := io.BytesIO(), "JPEG", quality=85)
+    write_file(preview, jpeg.getvalue())
     return size, labels, edges.tolist()
-
-
-@cache
-def _code() -> str:
-    files = [*sorted(Path(__file__).parent.rglob("*.py")), Path(find_text.__code__.co_filename)]
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
