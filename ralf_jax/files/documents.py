@@ -1,8 +1,9 @@
-"""Reading the JSON that people write, and saying in one line what is wrong with it."""
+"""Reading JSON files, and saying in one line what is wrong with it."""
 
 import json
 from collections import Counter
 from collections.abc import Mapping
+from inspect import isclass
 from pathlib import Path
 from reprlib import repr as abridged
 from typing import Any, TypeVar
@@ -19,6 +20,7 @@ _EXPECTED = {
     "string_type": "a string",
     "bool_type": "true or false",
     "tuple_type": "a list",
+    "list_type": "a list",
     "model_type": "an object",
     "dict_type": "an object",
     "path_type": "a file's path",
@@ -33,12 +35,12 @@ class FieldError(ValueError):
         self.field = field
 
 
-def read_json(path: Path, kind: str = "brief") -> Any:
+def read_json(path: Path, kind: str = "brief", max_bytes: int | None = MAX_BYTES) -> Any:
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise ValueError(f"larger than 1 MB, the limit for a {kind}")
+            data = file.read(max_bytes and max_bytes + 1)
+        if max_bytes and len(data) > max_bytes:
+            raise ValueError(f"larger than {max_bytes // 2**20} MB, the limit for a {kind}")
         return json.loads(data, object_pairs_hook=_without_repeats)
     except OSError as error:
         cause = f"cannot read the {kind}: {error.strerror}"
@@ -65,10 +67,10 @@ def _json_fault(error: json.JSONDecodeError) -> str:
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    for name, count in Counter(name for name, _ in pairs).items():
-        if count > 1:
-            raise ValueError(f"the field {abridged(name)} is given twice in one object")
-    return dict(pairs)
+    if len(fields := dict(pairs)) < len(pairs):
+        ((name, _),) = Counter(name for name, _ in pairs).most_common(1)
+        raise ValueError(f"the field {abridged(name)} is given twice in one object")
+    return fields
 
 
 def first_fault(error: ValidationError, models: Mapping[str, type[BaseModel]]) -> str:
@@ -77,8 +79,8 @@ def first_fault(error: ValidationError, models: Mapping[str, type[BaseModel]]) -
     fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
     field, kind, cause = fault["loc"], fault["type"], fault["msg"]
     if kind == "extra_forbidden":
-        model = models["" if len(field) == 1 else str(field[0])]
-        cause = unknown("field", field[-1], model.model_fields)
+        model = models.get("" if len(field) == 1 else str(field[0]))
+        cause = unknown("field", field[-1], model.model_fields) if model else "is not a known field"
     elif kind == "missing":
         cause = "is required"
     elif kind == "value_error":
@@ -99,7 +101,6 @@ def checked(model: type[Checked], values: Any, place: str) -> Checked:
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        fault = error.errors()[0]
-        name = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])
-        cause = "should be an object" if fault["type"] == "model_type" else fault["msg"].lower()
-        raise InputError(": ".join(filter(None, (place, name[1:], cause)))) from error
+        types = {name: field.annotation for name, field in model.model_fields.items()} | {"": model}
+        models = {name: each for name, each in types.items() if isclass(each) and issubclass(each, BaseModel)}
+        raise InputError(": ".join(filter(None, (place, first_fault(error, models))))) from error

@@ -16,6 +16,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
 from ralf_jax.errors import InputError
+from ralf_jax.files.documents import read_json
 
 FORMAT_VERSION = 1
 KINDS = ("model", "library", "dataset", "run", "report", "pairs", "adapter", "miner")
@@ -142,12 +143,7 @@ def _read(path: Path, kind: str) -> dict[str, Any]:
             if os.path.exists(path / f"{other}.json"):
                 raise InputError(f"{path}: is {_a(other)} folder, not {_a(kind)} folder")
         raise InputError(f"{path}: is not {_a(kind)} folder (it has no {file.name})")
-    try:
-        manifest = json.loads(file.read_bytes())
-    except OSError as error:
-        raise InputError(f"{file}: cannot be read: {error.strerror}") from error
-    except ValueError as error:
-        raise InputError(f"{file}: is damaged: {error}") from error
+    manifest = read_json(file, "manifest", max_bytes=None)
     if not isinstance(manifest, dict) or manifest.get("kind") != kind:
         raise InputError(f"{file}: kind: is not that of a ralf-jax {kind}")
     version = manifest.get("format_version")

@@ -1,6 +1,5 @@
 """Reads COCO detection files, as data sets and labelling tools (CVAT, Label Studio, Roboflow) write them."""
 
-import json
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from jaxtyping import Float32
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt
 
 from ralf_jax.errors import InputError
-from ralf_jax.files.documents import checked, whole
+from ralf_jax.files.documents import checked, read_json, whole
 
 
 @dataclass(frozen=True)
@@ -67,21 +66,16 @@ class _Document(_Record):
 
 def read_coco(path: str | Path) -> CocoFile:
     """Reads and checks the file and finds its images. Every fault is an `InputError`."""
+    content = read_json(Path(path), "COCO file", max_bytes=None)
     try:
-        document = _parse(Path(path))
+        document = _parse(content)
         posters = _posters(document, _find_images(document, Path(path)))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return CocoFile(tuple(sorted({label for poster in posters for label in poster.labels})), posters)
 
 
-def _parse(path: Path) -> _Document:
-    try:
-        content = json.loads(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"cannot be read: {error.strerror}") from error
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"is not valid JSON: {error}") from error
+def _parse(content: object) -> _Document:
     if not isinstance(content, dict):
         raise InputError("is not a COCO file, which is an object with images, annotations and categories")
     return checked(_Document, content, "")

@@ -3,12 +3,9 @@
 import base64
 import binascii
 import io
-import json
 import math
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
-from difflib import get_close_matches
 from pathlib import Path
 from reprlib import repr as abridged
 from typing import Annotated, Any, Literal
@@ -16,7 +13,7 @@ from typing import Annotated, Any, Literal
 from PIL import Image, ImageColor
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from ralf_jax.errors import InputError
+from ralf_jax.errors import InputError, unknown
 from ralf_jax.files.documents import checked, whole
 from ralf_jax.layout.element import TEXT, Box, Content, Element
 from ralf_jax.render.compose import compose
@@ -50,9 +47,7 @@ class _Record(BaseModel):
         if not isinstance(fields, dict):
             return fields
         for name in fields.keys() - {*cls.model_fields, "$schema"}:
-            close = get_close_matches(name.lower(), cls.model_fields, n=1)
-            hint = f"did you mean {close[0]!r}?" if close else f"known: {', '.join(cls.model_fields)}"
-            raise ValueError(f"unknown field {abridged(name)}; {hint}")
+            raise ValueError(unknown("field", name, cls.model_fields))
         return {name: value for name, value in fields.items() if value is not None}
 
 
@@ -80,19 +75,6 @@ class _Document(_Record):
     width: int
     height: int
     layers: list[_Layer]
-
-
-def load_json(path: Path) -> Any:
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path}: is larger than {MAX_BYTES // 2**20} MB, the limit for a design")
-        return json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
-    except InputError:
-        raise
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}") from error
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path}: is not valid JSON: {error}") from error
 
 
 def from_json(fields: Any, path: Path) -> LayeredDesign:
@@ -135,13 +117,6 @@ def to_json(design: LayeredDesign, images: bool = True) -> dict[str, Any]:
         layers.append(fields)
     size = {"width": design.width, "height": design.height}
     return {"format_version": 1, "id": design.id, **size, "layers": layers}
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    for name, count in Counter(name for name, _ in pairs).items():
-        if count > 1:
-            raise ValueError(f"the field {abridged(name)} is given twice in one object")
-    return dict(pairs)
 
 
 def _layer(layer: _Layer, row: int, folder: Path) -> Layer:

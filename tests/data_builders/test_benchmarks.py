@@ -191,10 +191,10 @@ def test_the_pku_table_as_people_save_it(text, tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (TABLE.replace("1.0", "7"), "line 2: cls_elem: input should be less than or equal to 3"),
+        (TABLE.replace("1.0", "7"), "line 2: cls_elem: Input should be less than or equal to 3"),
         (TABLE.replace(", 622", ""), "line 2: box_elem: .*at least 4 items"),
         (TABLE.replace("592", "nan"), r"line 2: box_elem\[1\]: .*finite"),
-        (TABLE.replace("box_elem", "box"), "line 2: box_elem: field required"),
+        (TABLE.replace("box_elem", "box"), "line 2: box_elem: is required"),
         ("a,b\n1,2", "has no header"),
     ],
 )
@@ -225,8 +225,8 @@ def test_a_faulty_cgl_file_names_the_field(change, message, tmp_path):
 def test_the_wrong_source_is_refused(tmp_path):
     pku, cgl = write_pku(tmp_path / "pku", "default", ONE), write_cgl(tmp_path / "cgl", "default", ONE)
     for name, miniature, message in [
-        ("cgl", pku, "row 0: file_name: field required"),
-        ("pku", cgl, "row 0: annotations: poster_path: field required"),
+        ("cgl", pku, "row 0: file_name: is required"),
+        ("pku", cgl, "row 0: annotations: poster_path: is required"),
         ("pku", replace(pku, splits=cgl.splits), "holds no picture that the lists in .* name"),
         ("pku", replace(pku, source=pku.splits), "expected a folder with one train_csv_9973.csv"),
         ("cgl", replace(pku, source=pku.splits), "expected a folder with layout_train_6w_fixed_v2.json"),

@@ -107,7 +107,7 @@ def test_the_current_folder_is_not_swapped_from_under_the_shell(tmp_path, monkey
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ('{"kind": "mod', "damaged"),
+        ('{"kind": "mod', "not valid JSON"),
         ("[]", "kind"),
         (json.dumps({"kind": "model"}), "format_version: is missing"),
         (json.dumps({"kind": "model", "format_version": 2}), "upgrade"),

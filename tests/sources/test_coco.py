@@ -98,7 +98,7 @@ def test_boxes_in_fractions_are_not_taken_for_pixels(tmp_path, document):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b'{"images": [', "line 1"), (b"\xff\xd8\xff", "JSON"), (b"[]", "not a COCO"), (b"{}", "images: ")],
+    [(b'{"images": [', "line 1"), (b"\xff\xd8\xff", "UTF-8"), (b"[]", "not a COCO"), (b"{}", "images: ")],
 )
 def test_other_files_are_refused(tmp_path, content, cause):
     (tmp_path / "a.json").write_bytes(content)

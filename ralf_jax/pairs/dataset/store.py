@@ -11,10 +11,10 @@ from pathlib import Path
 from filelock import FileLock
 
 from ralf_jax.errors import InputError
-from ralf_jax.files.documents import checked
+from ralf_jax.files.documents import checked, read_json
 from ralf_jax.files.folders import open_folder, read_manifest, write_file
 from ralf_jax.pairs.dataset.records import NAME, SPLITS, DesignRecord, Sample, SplitName, dice, digest
-from ralf_jax.sources.design_json import load_json, to_json
+from ralf_jax.sources.design_json import to_json
 from ralf_jax.sources.designs import read_design
 from ralf_jax.sources.drawing import scaled
 from ralf_jax.sources.layers import Layer, LayeredDesign
@@ -36,7 +36,7 @@ class Dataset:
 
     def record(self, key: str) -> DesignRecord:
         file = self._file("records", key)
-        return checked(DesignRecord, load_json(file), str(file))
+        return checked(DesignRecord, read_json(file, "record", max_bytes=None), str(file))
 
     def design(self, key: str) -> LayeredDesign:
         design = read_design(self._file("designs", key))

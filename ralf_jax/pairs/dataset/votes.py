@@ -9,11 +9,10 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from ralf_jax.files.documents import checked
+from ralf_jax.files.documents import checked, read_json
 from ralf_jax.files.folders import write_file
 from ralf_jax.pairs.dataset.records import NAME, DesignRecord, Sample, digest
 from ralf_jax.pairs.dataset.store import Dataset
-from ralf_jax.sources.design_json import load_json
 
 REVIEWERS = 3
 Verdict = Literal["kept", "dropped", "waiting"]
@@ -45,7 +44,7 @@ def cast(data: Dataset, item: str, vote: Vote) -> None:
 def read_votes(data: Dataset, reviewer: str | None = None) -> dict[str, list[Vote]]:
     """By item, each reviewer's last; or only one reviewer's. Folders from elsewhere may lie at any depth."""
     files = (data.path / "votes").rglob(f"{NAME}.json")
-    found = [(file.stem, checked(Vote, load_json(file), str(file))) for file in files]
+    found = [(file.stem, checked(Vote, read_json(file, "vote"), str(file))) for file in files]
     last = {(item, vote.reviewer): vote for item, vote in sorted(found, key=lambda each: each[1].time)}
     votes = defaultdict(list)
     for (item, name), vote in last.items():

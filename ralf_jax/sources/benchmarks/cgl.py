@@ -1,6 +1,5 @@
 """Reads the CGL data set (Zhou et al., IJCAI 2022), from its owners' files or the hub's parquet copies."""
 
-import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,8 +10,7 @@ import numpy as np
 from pydantic import AliasChoices, AliasPath, BaseModel, Field, PositiveInt
 
 from ralf_jax.errors import InputError
-from ralf_jax.files.documents import checked
-from ralf_jax.sources.benchmarks.published import read_text
+from ralf_jax.files.documents import checked, read_json
 from ralf_jax.sources.parquet import PAPER_STYLE, elements_of, find_shards, read_rows
 from ralf_jax.sources.photos import find_photos
 from ralf_jax.sources.poster import FourNumbers, Pool, Poster
@@ -114,10 +112,7 @@ def _read_raw(source: Path) -> Pool:
 
 
 def _parse(file: Path) -> object:
-    try:
-        return json.loads(read_text(file))
-    except (json.JSONDecodeError, RecursionError) as error:
-        raise InputError(f"{file}: is not valid JSON: {error}") from error
+    return read_json(file, "CGL file", max_bytes=None)
 
 
 def _add(pool: Pool, poster: Poster, image: _Image, elements: Sequence[_Element]) -> None:

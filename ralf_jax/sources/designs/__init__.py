@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ralf_jax.errors import InputError
-from ralf_jax.sources.design_json import from_json, load_json
+from ralf_jax.files.documents import read_json
+from ralf_jax.sources.design_json import MAX_BYTES, from_json
 from ralf_jax.sources.designs import crello, psd
 from ralf_jax.sources.layers import LayeredDesign
 
@@ -29,7 +30,7 @@ class DesignRef:
             return crello.read_row(self.file, self.index or 0)
         if self.file.suffix.lower() != ".json":
             return replace(psd.read_psd(self.file, self.index or 0), id=self.stem)
-        fields = load_json(self.file)
+        fields = read_json(self.file, "design", MAX_BYTES)
         return (crello.read_export if crello.is_export(fields) else from_json)(fields, self.file)
 
     def __str__(self) -> str:
