@@ -1,17 +1,21 @@
 """Versioned folders (models, libraries, data sets) that are written whole or not at all."""
 
+import errno
+import glob
 import hashlib
 import json
 import os
 import secrets
 import shutil
+import traceback
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
@@ -25,6 +29,41 @@ KINDS = ("model", "library", "dataset", "run", "report", "pairs", "adapter", "mi
 _WRITTEN = "written_files"
 # File managers leave these behind in any folder they show.
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
+_NO_ROOM = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
+
+
+class WriteError(InputError):
+    """The fault is the disk's, so there is no use in going on to the next file."""
+
+
+@contextmanager
+def needing_room(path: Path) -> Iterator[None]:
+    """Gives one line for a full disk, whichever library was writing to `path`."""
+    try:
+        yield
+    except Exception as error:
+        # ArrayRecord and Orbax raise errors of their own, which only quote the system's.
+        told = "".join(traceback.format_exception(error))
+        cause = next((cause for cause in _NO_ROOM if cause in told), None)
+        if cause is None or isinstance(error, InputError):
+            raise
+        raise WriteError(f"{path}: {cause}; make room, and run the same command again") from error
+
+
+@contextmanager
+def holding(path: Path, lock_file: Path) -> Iterator[None]:
+    """One run writes to `path` at a time. The lock ends with its process, however that ends."""
+    lock = FileLock(lock_file, blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"{path}: another run is using this folder") from None
+    except OSError as error:
+        raise WriteError(f"{path}: cannot write here: {error.strerror}") from error
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 @contextmanager
@@ -39,15 +78,27 @@ def write_folder(path: Path, kind: str, manifest: dict[str, Any]) -> Iterator[Pa
     try:
         draft.mkdir(parents=True)
     except OSError as error:
-        raise InputError(f"{path}: cannot write here: {error.strerror}") from error
+        raise WriteError(f"{path}: cannot write here: {error.strerror}") from error
     try:
-        yield draft
-        content = {"format_version": FORMAT_VERSION, "kind": kind, **manifest, _WRITTEN: _contents(draft)}
-        (draft / f"{kind}.json").write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
+        with needing_room(path):
+            yield draft
+            content = {"format_version": FORMAT_VERSION, "kind": kind, **manifest}
+            text = json.dumps(content | {_WRITTEN: _contents(draft)}, indent=1)
+            (draft / f"{kind}.json").write_text(text + "\n", encoding="utf-8")
         check_replaceable(path, kind)  # Filling can take hours.
         _swap(draft, target)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def clear_drafts(path: Path) -> None:
+    """Removes what a killed `write_folder` left beside `path`. Only for a run that is `holding` it."""
+    target = path.resolve()
+    for draft in target.parent.glob(f".{glob.escape(target.name)}.{'[0-9a-f]' * 8}.*"):
+        if draft.suffix == ".old" and not target.exists():  # killed between the two renames
+            draft.rename(target)
+        elif draft.suffix in (".new", ".old"):
+            shutil.rmtree(draft)
 
 
 def check_replaceable(path: Path, kind: str) -> None:
@@ -95,7 +146,10 @@ def write_file(file: Path, data: bytes) -> None:
         draft.write_bytes(data)
         draft.replace(file)
     except OSError as error:
-        raise InputError(f"{file}: cannot be written: {error.strerror}") from error
+        raise WriteError(f"{file}: cannot be written: {error.strerror}") from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()
 
 
 def write_arrays(file: Path, tree: dict[str, Any]) -> None:

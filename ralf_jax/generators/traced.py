@@ -7,8 +7,8 @@ from typing import Any
 import flax
 import jax
 
-from ralf_jax.errors import InputError
 from ralf_jax.files.cache import Cache
+from ralf_jax.files.folders import WriteError
 
 
 def stored_trace(
@@ -29,7 +29,7 @@ def stored_trace(
     traces = Cache(Path(folder, "ralf-traces"), Path(__file__).parent)
     try:
         data = traces.get(key, lambda: bytes(jax.export.export(flat)(*leaves).serialize()))
-    except InputError:  # a cache that cannot be written only costs time
+    except WriteError:  # a cache that cannot be written only costs time
         return flat
     return jax.jit(jax.export.deserialize(bytearray(data)).call)
 

@@ -122,3 +122,15 @@ def test_an_unreadable_manifest_says_why(tmp_path, text, cause):
 def test_a_missing_folder_says_so(tmp_path):
     with pytest.raises(InputError, match="no such folder"):
         read_manifest(tmp_path / "absent", "model")
+
+
+@pytest.mark.parametrize(
+    "error", [OSError(28, "No space left on device"), RuntimeError("write() failed: No space left on device")]
+)
+def test_a_full_disk_gives_one_line_whoever_was_writing(error, tmp_path):
+    expected = r"out: No space left on device; make room.*\Z"
+    with pytest.raises(InputError, match=expected), write_folder(tmp_path / "out", "model", {}):
+        raise error
+    with pytest.raises(KeyError), write_folder(tmp_path / "out", "model", {}):
+        raise KeyError("another fault")
+    assert not list(tmp_path.iterdir())
