@@ -18,7 +18,7 @@ from ralf_jax.poster.search import Candidate, is_legible
 from ralf_jax.poster.solve.problem import Problem
 from ralf_jax.render.alignment import alignment
 from ralf_jax.render.compose import SUBORDINATE
-from ralf_jax.render.marks import ALONG
+from ralf_jax.render.scene import ALONG
 
 _LARGEST, _LEAST_BODY = (
     0.135,

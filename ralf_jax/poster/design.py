@@ -15,9 +15,9 @@ from ralf_jax.poster.brief import to_fields
 from ralf_jax.poster.framing.placement import Placement
 from ralf_jax.render.compose import compose
 from ralf_jax.render.encoding import encode_lossy, encode_png
-from ralf_jax.render.marks import Scene
 from ralf_jax.render.psd import to_psd
 from ralf_jax.render.raster import to_image
+from ralf_jax.render.scene import Scene
 from ralf_jax.render.svg import to_svg
 
 PICTURES = ("png", "svg", "jpg", "webp", "psd")

@@ -14,7 +14,7 @@ from ralf_jax.poster.search import is_legible
 from ralf_jax.poster.solve.problem import Problem
 from ralf_jax.render.alignment import alignment, held_by, is_button
 from ralf_jax.render.compose import type_sizes
-from ralf_jax.render.marks import ALONG
+from ralf_jax.render.scene import ALONG
 
 _REACH = 1.6 / BINS  # of the canvas: how far a box may move to line up
 _BUTTON_PADDING = (0.8, 0.45), (0.55, 0.3), (0.3, 0.15)  # ems beside and above the words; the first that fits

@@ -8,7 +8,7 @@ from ralf_jax.layout.element import UNDERLAY
 from ralf_jax.poster.design import Design
 from ralf_jax.poster.designer import View
 from ralf_jax.poster.framing.fit import SHARP
-from ralf_jax.render.marks import Words
+from ralf_jax.render.scene import Words
 
 _SMALL_HEADLINE = 0.055  # of the root of the canvas's area
 _SMALL_TEXT = 10  # pixels
@@ -26,6 +26,8 @@ def doubts(view: View, design: Design) -> list[str]:
         found.append("the photo is small")
     least = _SMALL_HEADLINE * math.sqrt(width * height)
     for layer in design.poster.layers:
+        if not layer.element:
+            continue
         name, content, last = layer.element.id, layer.element.content, layer.marks[-1]
         if content.text and isinstance(last, Words):
             if last.size < max(least, _SMALL_TEXT):

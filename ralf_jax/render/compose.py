@@ -13,10 +13,10 @@ from ralf_jax.render.alignment import alignment, held_by, is_button
 from ralf_jax.render.color import BLACK, WHITE, contrast, luminance, rgb
 from ralf_jax.render.contrast import BODY_CONTRAST, Span, readable, required_contrast, span_of, visibility
 from ralf_jax.render.logos import Logo, load_logo
-from ralf_jax.render.marks import ALONG, Mark, Picture, Scene, SceneLayer, Shape, Words
 from ralf_jax.render.palette import Palette, brand_palette, distance, palette_of, sample
 from ralf_jax.render.placeholder import placeholder
 from ralf_jax.render.raster import draw_region
+from ralf_jax.render.scene import ALONG, Bitmap, Mark, Picture, Scene, SceneLayer, Shape, Words
 from ralf_jax.typeset.text import Measured, measure, min_size
 
 SUBORDINATE = 0.62  # the most that a later text's size may be, as a share of the headline's
@@ -31,8 +31,8 @@ def compose(photo: Image.Image, elements: Sequence[Element], colors: Sequence[st
     """`elements` run from back to front, with texts in order of importance. `colors` are a brand's."""
     composer = _Composer(photo, elements, brand_palette(colors) if colors else palette_of(photo))
     for element in elements:
-        composer.layers.append(SceneLayer(element, tuple(composer.marks(element))))
-    return Scene(photo, tuple(composer.layers))
+        composer.layers.append(SceneLayer(element.id, tuple(composer.marks(element)), element))
+    return Scene(photo.size, tuple(composer.layers))
 
 
 def type_sizes(elements: Sequence[Element], canvas_size: tuple[int, int]) -> dict[str, float]:
@@ -70,7 +70,8 @@ class _Composer:
 
     def __init__(self, photo: Image.Image, elements: Sequence[Element], palette: Palette) -> None:
         self.photo, self.elements, self.palette = photo, elements, palette
-        self.layers: list[SceneLayer] = []
+        whole = Box(0, 0, *photo.size)
+        self.layers = [SceneLayer("photo", (Bitmap(photo, whole, whole),))]
         self.headline: float | None = None
         self.button_colors: list[str] = []
         self.panel_colors: list[str] = []
@@ -87,7 +88,7 @@ class _Composer:
         return placeholder(element, self.photo.size)
 
     def _behind(self, box: Box) -> Image.Image:
-        return draw_region(self.photo, self.layers, box)
+        return draw_region(Scene(self.photo.size, tuple(self.layers)), box)
 
     def _text(self, element: Element) -> list[Mark]:
         box, palette, color = element.box, self.palette, element.content.color

@@ -4,7 +4,7 @@ import zlib
 
 from ralf_jax.layout.element import LOGO, TEXT, UNDERLAY, Box, Element
 from ralf_jax.render.color import WHITE, from_oklch
-from ralf_jax.render.marks import Mark, Shape, Words
+from ralf_jax.render.scene import Mark, Shape, Words
 from ralf_jax.typeset.text import measure, min_size
 from ralf_jax.typeset.typeface import load_typeface
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from PIL import Image
 
 from ralf_jax.errors import InputError
-from ralf_jax.render.marks import Scene
 from ralf_jax.render.raster import draw_layer
+from ralf_jax.render.scene import Scene
 
 MAX_SIDE = 30_000  # the format's own limit
 _MAX_NAME = 255
@@ -41,5 +41,5 @@ def psd_bytes(size: tuple[int, int], layers: Sequence[PsdLayer]) -> bytes:
 
 def to_psd(poster: Scene) -> bytes:
     """The photo, then a layer for each element, named by its id."""
-    layers = [PsdLayer(layer.element.id, *draw_layer(layer)) for layer in poster.layers]
-    return psd_bytes(poster.photo.size, [PsdLayer("photo", poster.photo), *layers])
+    layers = [PsdLayer(layer.name, *draw_layer(layer)) for layer in poster.layers]
+    return psd_bytes(poster.size, layers)

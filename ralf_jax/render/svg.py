@@ -12,7 +12,7 @@ from PIL import Image
 
 from ralf_jax.layout.element import Box
 from ralf_jax.render.logo_svg import SvgArtwork
-from ralf_jax.render.marks import ALONG, Picture, Scene, Shape, Words
+from ralf_jax.render.scene import ALONG, Bitmap, Picture, Scene, Shape, Words
 from ralf_jax.typeset.typeface import Typeface
 
 NAMESPACE = "http://www.w3.org/2000/svg"
@@ -29,24 +29,29 @@ _TEXT_CSS = "text{text-rendering:geometricPrecision;text-spacing-trim:space-all;
 
 
 def to_svg(poster: Scene) -> str:
-    width, height = poster.photo.size
+    width, height = poster.size
     root = Node("svg", _NAMESPACES, width=str(width), height=str(height), viewBox=f"0 0 {width} {height}")
     families, css = _embed_fonts(poster)
     ElementTree.SubElement(root, "style").text = css + _TEXT_CSS
-    photo = _image(Box(0, 0, width, height), _photo_uri(poster.photo))
-    root.append(photo)
 
     ids: set[str] = set()
+    photos: list[tuple[str, Node]] = []
     for layer in poster.layers:
-        name, label = (_NOT_XML.sub("\ufffd", text) for text in (layer.element.id, layer.element.label))
+        if not layer.element and isinstance(bitmap := layer.marks[0], Bitmap):
+            photos.append((layer.name, _image(bitmap.box, _photo_uri(bitmap.image))))
+            root.append(photos[-1][1])
+            continue
+        kind = layer.element.label if layer.element else layer.name
+        name, label = (_NOT_XML.sub("\ufffd", text) for text in (layer.name, kind))
         names = {"id": _new_id(name, ids), "inkscape:label": name, "data-name": name, "data-label": label}
         group = ElementTree.SubElement(root, "g", names)
         for mark in layer.marks:
             if isinstance(mark, Words):
                 group.append(_text(mark, families[mark.measured.typeface]))
-            else:
+            elif isinstance(mark, Shape | Picture):
                 group.append(rect(mark) if isinstance(mark, Shape) else _image(mark.box, _logo_uri(mark)))
-    photo.set("id", _new_id("photo", ids))
+    for name, photo in photos:
+        photo.set("id", _new_id(name, ids))
     for child in root:
         child.tail = "\n"
     return ElementTree.tostring(root, encoding="unicode") + "\n"
@@ -55,7 +60,12 @@ def to_svg(poster: Scene) -> str:
 def rect(shape: Shape) -> Node:
     (left, top, width, height), border = shape.box, shape.border
     place = _place(Box(left + border / 2, top + border / 2, width - border, height - border))
-    node = Node("rect", place, rx=_number(shape.radius), fill=shape.color)
+    radius = max(0, min(shape.radius, width / 2, height / 2) - border / 2)
+    node = Node("rect", place, rx=_number(radius), fill=shape.color)
+    if shape.corners:
+        x, y, across, down = left + border / 2, top + border / 2, width - border, height - border
+        points = " ".join(f"{_number(x + u * across)},{_number(y + v * down)}" for u, v in shape.corners)
+        node = Node("polygon", {"points": points, "stroke-linejoin": "round"}, fill=shape.color)
     if shape.opacity < 1:
         node.set("fill-opacity", _number(shape.opacity))
     if border:

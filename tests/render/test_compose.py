@@ -13,8 +13,8 @@ from ralf_jax.layout.element import Box, Content, Element
 from ralf_jax.render.compose import compose, type_sizes
 from ralf_jax.render.contrast import Backdrop
 from ralf_jax.render.logos import load_logo
-from ralf_jax.render.marks import Shape, Words
 from ralf_jax.render.raster import to_image
+from ralf_jax.render.scene import Shape, Words
 from ralf_jax.typeset.text import min_size
 
 WHITE = Image.new("RGB", (400, 600), "white")
@@ -41,14 +41,14 @@ def wcag(a, b):
 
 def worst_contrasts(poster):
     """Each text with its lowest contrast against the pixels that its ink covers."""
-    for index, layer in enumerate(poster.layers):
+    for index, layer in enumerate(poster.layers[1:], 1):
         *under, words = layer.marks
         if isinstance(words, Words):
             before = (*poster.layers[:index], replace(layer, marks=tuple(under)))
             behind = np.asarray(to_image(replace(poster, layers=before)))
             inked = (np.asarray(to_image(replace(poster, layers=(*before, layer)))) != behind).any(-1)
             only = replace(layer, marks=(replace(words, color="#000000"),))
-            inked &= np.asarray(to_image(replace(poster, photo=WHITE, layers=(only,))))[..., 0] < 200
+            inked &= np.asarray(to_image(replace(poster, layers=(only,))))[..., 0] < 200
             yield words, wcag(ImageColor.getrgb(words.color), behind[inked]).min()
 
 
@@ -95,7 +95,7 @@ def test_a_thin_line_behind_the_ink_counts():
     photo = WHITE.copy()
     ImageDraw.Draw(photo).line((0, 60, 400, 60), "black")
     poster = compose(photo, [text("a", (20, 40, 300, 40))])
-    assert isinstance(poster.layers[0].marks[0], Shape)
+    assert isinstance(poster.layers[1].marks[0], Shape)
 
 
 def test_a_set_colour_is_backed_and_not_altered():
@@ -106,7 +106,7 @@ def test_a_set_colour_is_backed_and_not_altered():
 
 def test_the_headline_is_bold_and_largest_even_in_a_smaller_box():
     elements = [text("first", (20, 20, 200, 30)), text("second", (20, 100, 360, 200))]
-    first, second = (layer.marks[-1] for layer in compose(WHITE, elements).layers)
+    first, second = (layer.marks[-1] for layer in compose(WHITE, elements).layers[1:])
     assert type_sizes(elements, WHITE.size) == {"first": first.size, "second": second.size}
     assert first.size > second.size
     assert (first.measured.typeface.weight, second.measured.typeface.weight) == (700, 400)
@@ -137,7 +137,7 @@ def test_errors_name_the_element(words):
 )
 def test_text_aligns_with_its_block(boxes, expected):
     poster = compose(WHITE, [text(str(i), box) for i, box in enumerate(boxes)])
-    assert {layer.marks[-1].align for layer in poster.layers} == {expected}
+    assert {layer.marks[-1].align for layer in poster.layers[1:]} == {expected}
 
 
 def test_ink_touches_the_edge_that_it_is_aligned_to_and_is_centred_vertically():
@@ -152,7 +152,7 @@ def test_a_button_takes_the_products_hue_and_centres_its_text():
     poster = compose(photo, [Element("u", "underlay", Box(20, 20, 140, 44)), text("a", (30, 30, 120, 24))])
     red, green, blue = fill = to_image(poster).getpixel((25, 42))
     assert green > max(red, blue) + 40 and wcag(fill, (255, 255, 255)) > 3
-    assert poster.layers[1].marks[-1].align == "center"
+    assert poster.layers[2].marks[-1].align == "center"
 
 
 def test_a_logo_keeps_its_aspect_ratio(ring):
@@ -199,7 +199,7 @@ def test_backdrop_never_misses_a_backing(blotches):
         photo, color = blotches(seed), [None, "#ffffff", "#202060"][seed % 3]
         element = text("a", (*rng.integers(0, 300, 2).tolist(), 90, 20), "Summer sale", color=color)
         answers.append(Backdrop(photo).needs_backing(element.box, color))
-        assert answers[-1] or len(compose(photo, [element]).layers[0].marks) == 1
+        assert answers[-1] or len(compose(photo, [element]).layers[1].marks) == 1
     assert 3 < sum(answers) < 27
 
 

@@ -29,7 +29,7 @@ def test_a_psd_has_a_layer_for_each_element_and_they_add_up_to_the_poster(blotch
     document = PSDImage.open(io.BytesIO(data))
     assert [layer.name for layer in document] == ["photo", "Größe 夏", "pill", "price"]
     assert document[2].bbox == (20, 400, 220, 460)
-    assert gap(document[0].topil(), poster.photo) == 0
+    assert gap(document[0].topil(), blotches(0, cells=30)) == 0
     assert gap(document.composite(ignore_preview=True), to_image(poster)) <= 2
     assert gap(Image.open(io.BytesIO(data)), to_image(poster)) <= 2  # Pillow's own reader
 
@@ -60,4 +60,4 @@ def test_a_brands_colours_are_the_only_ones_used(blotches):
     colors = "#14284b", "#ffc24b", "#fbf8f2"
     for seed in range(4):
         poster = compose(blotches(seed, cells=30), ELEMENTS, colors)
-        assert {mark.color for layer in poster.layers for mark in layer.marks} <= set(colors)
+        assert {mark.color for layer in poster.layers[1:] for mark in layer.marks} <= set(colors)

@@ -15,7 +15,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, Wit
 from ralf_jax.errors import unknown
 from ralf_jax.layout.element import Align
 from ralf_jax.poster.brief.spec import PairKind, Region
-from ralf_jax.poster.framing.placement import FitMode, Side
+from ralf_jax.poster.framing.placement import FitMode
+from ralf_jax.render.scene import Side
 
 _LENGTH = r"^\s*(-?(?:[0-9]+\.?[0-9]*|\.[0-9]+))\s*(%|px)?\s*$"
 _LONGEST = 1e9

@@ -10,9 +10,10 @@ from jaxtyping import Float
 from PIL import Image
 
 from ralf_jax.layout.element import Box
-from ralf_jax.poster.framing.placement import FitMode, Placement, Side, move_map, paint
+from ralf_jax.poster.framing.placement import FitMode, Placement, move_map, paint
 from ralf_jax.poster.framing.sizes import Size, SizeLike, parse_size
 from ralf_jax.render.palette import panel_color
+from ralf_jax.render.scene import Side
 from ralf_jax.vision.saliency import clutter_map
 
 SHARP = 2.0  # the enlargement past which a photo looks soft

@@ -10,7 +10,6 @@ from PIL import Image
 from ralf_jax.layout.element import Box
 
 FitMode = Literal["auto", "crop", "extend", "panel"]
-Side = Literal["top", "right", "bottom", "left"]
 
 _GROUND_SIDE = 192  # an extended background is smooth, so it is worked out small
 _FEATHER = 0.025  # of the photo's shorter side
