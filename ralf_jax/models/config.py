@@ -1,14 +1,15 @@
-"""The sizes of a model. The defaults are the paper's."""
+"""The sizes of a model. The defaults are the paper's (Sec. 4.4 and Appendix B)."""
 
 from dataclasses import dataclass
 
+from ralf_jax.models.fusion_variants import fusion_variant
 from ralf_jax.vision.resnet import RESNET_50
 
 
 @dataclass(frozen=True)
 class ModelConfig:
-    slots: int = 10
-    width: int = 256
+    slots: int = 10  # the most elements, T
+    width: int = 256  # d
     heads: int = 8
     hidden: int = 1024
     dropout: float = 0.1
@@ -20,8 +21,8 @@ class ModelConfig:
     constraint_layers: int = 6
     decoder_layers: int = 6
     decoder_width: int = 0  # of RALF's decoder alone, if not `width` (Table G)
-    neighbours: int = 16  # 0 turns retrieval off, which gives the Autoreg baseline
-    fusion: str = "A"  # A to E (Table 6); "add", which halves the decoder's memory; or a class's name
+    neighbours: int = 16  # K; 0 turns retrieval off, which gives the Autoreg baseline
+    fusion: str = "A"  # one of fusion_variants.FUSIONS (Table 6), or a class's name
     fusion_width: int = 512
     layout_width: int = 256
     layout_layers: int = 4
@@ -31,7 +32,7 @@ class ModelConfig:
     @property
     def reads_canvases(self) -> bool:
         """Whether it needs its neighbours' canvases, which a library does not keep."""
-        return self.neighbours > 0 and self.fusion == "D"
+        return self.neighbours > 0 and "canvases" in fusion_variant(self.fusion).features
 
 
 SMALL = ModelConfig(

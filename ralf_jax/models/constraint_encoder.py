@@ -1,4 +1,8 @@
-"""A condition as tokens: one for the canvas, and one for each slot."""
+"""The constraint encoder (Sec. 3.2, Figure 2b): a condition as the tokens f_const.
+
+The paper serialises each task in its own way. Here there is one token for the canvas and one for each slot,
+so that one model takes any mix of fields.
+"""
 
 import flax.linen as nn
 import jax.numpy as jnp

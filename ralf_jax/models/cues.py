@@ -1,9 +1,11 @@
 """Logit terms from geometry: this bin lines up with that edge, leaves that gap, or covers the subject.
 
-A small decoder is slow to learn such arithmetic. Here it is worked out for each bin, and the decoder only
-learns how much each cue counts. Lengths called `real` are in units of the root of the canvas's area.
+They are not in the paper. A small decoder is slow to learn such arithmetic, so it is worked out for each
+bin, and the decoder only learns how much each cue counts. Lengths called `real` are in units of the root
+of the canvas's area.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import flax.linen as nn
@@ -16,7 +18,7 @@ from ralf_jax.layout.boxes import Tensor
 from ralf_jax.layout.conditions import Condition, mutual_relations
 from ralf_jax.layout.layouts import Layout
 from ralf_jax.layout.relations import KINDS
-from ralf_jax.layout.tokens import BINS
+from ralf_jax.layout.tokens import ATTRIBUTES, BINS, BOX_ORDER, Vocabulary, from_bins, to_bins
 
 VALUES: Any = ((np.arange(BINS) + 0.5) / BINS).astype(np.float32)
 _GAIN = 4  # cues should count for several nats early in training
@@ -77,6 +79,38 @@ class Cues(nn.Module):
             mutual_relations(condition)[slot, : len(labels)],
         ]
         return jnp.concatenate(columns, -1)
+
+
+_SHARED = {"variable_axes": {"params": None}, "split_rngs": {"params": False}}
+_EachElement = nn.vmap(Cues, in_axes=(0, 0, 0, None, None), **_SHARED)  # type: ignore[arg-type]
+_EachCanvas = nn.vmap(_EachElement, **_SHARED)  # type: ignore[arg-type]
+
+
+def field_cues(label_count: int) -> list[Cues]:
+    """For cx, cy, w and h. Each takes a batch of canvases, with several elements or candidates on each."""
+    return [_EachCanvas(field, label_count) for field in range(4)]
+
+
+def sequence_cues(
+    cues: Sequence[Cues],
+    vocabulary: Vocabulary,
+    hidden: Float[Array, "batch n width"],
+    target: Layout,
+    condition: Condition,
+    maps: Float[Array, "batch 32 32 2"],
+) -> Float[Array, "batch n vocabulary"]:
+    """What the cues add to the logits of all the target's tokens at once, as training needs."""
+    batch, slots = target.labels.shape
+    hidden = hidden.reshape(batch, slots, ATTRIBUTES, -1)
+    places = jnp.broadcast_to(jnp.arange(slots), (batch, slots))
+    seen = target._replace(boxes=from_bins(to_bins(target.boxes)))  # type: ignore[arg-type]
+    seen = jax.tree.map(lambda x: jnp.repeat(x[:, None], slots, 1), seen)
+    rows = [jnp.zeros((batch, slots, vocabulary.size))]  # a label has no cues
+    for attribute, field in enumerate(BOX_ORDER, 1):
+        terms = cues[field](hidden[:, :, attribute], places, seen, condition, maps)
+        first = vocabulary.first_id(field)
+        rows.append(jnp.pad(terms, ((0, 0), (0, 0), (first, vocabulary.size - first - BINS))))
+    return jnp.stack(rows, 2).reshape(batch, slots * ATTRIBUTES, -1)
 
 
 def label_gates(field: int, slots: int) -> tuple[int, int]:

@@ -1,4 +1,4 @@
-"""The decoders. One code path reads a whole sequence, or one token with a cache."""
+"""The layout decoder (Sec. 3.2). One code path reads a whole sequence, or one token with a cache."""
 
 from collections.abc import Callable
 from typing import Any
@@ -56,7 +56,7 @@ class DecoderLayer(nn.Module):
 
 
 class SetDecoder(nn.Module):
-    """Layers over a whole sequence of vectors, for the generators that keep no cache."""
+    """Layers over a whole sequence of vectors, for the rivals (Sec. 4.3), which keep no cache."""
 
     config: ModelConfig
     layer: Callable[..., DecoderLayer] = DecoderLayer
@@ -84,6 +84,8 @@ class SetDecoder(nn.Module):
 
 
 class Decoder(nn.Module):
+    """Each token attends to those before it (Z_<t in Eq. 1), and to the memory: f_R and f_const."""
+
     config: ModelConfig
     vocabulary: Vocabulary
 

@@ -1,4 +1,4 @@
-"""Retrieval augmentation: the canvas's tokens read the retrieved layouts."""
+"""Feature augmentation (Sec. 3.3, Figure 2a): the canvas's f_I and the retrieved layouts' f_L give f_R."""
 
 import flax.linen as nn
 import jax
@@ -8,6 +8,7 @@ from jaxtyping import Array, Bool, Float
 from ralf_jax.layout.boxes import Tensor
 from ralf_jax.models import own_code
 from ralf_jax.models.config import ModelConfig
+from ralf_jax.models.fusion_variants import FUSIONS, Feature, fusion_variant
 from ralf_jax.models.image_encoder import ImageEncoder, as_tokens
 from ralf_jax.models.inputs import Inputs
 from ralf_jax.models.layers import Attention, LayerNorm, Mlp, with_positions
@@ -16,7 +17,7 @@ Tokens = tuple[Float[Array, "batch tokens width"], Bool[Array, "batch tokens"]] 
 
 
 class Fusion(nn.Module):
-    """The variants of Table 6. A researcher's own module takes the same first four arguments."""
+    """Eq. 2, and its variants. A researcher's own module takes the same first four arguments."""
 
     config: ModelConfig
 
@@ -32,20 +33,23 @@ class Fusion(nn.Module):
         config, present, every = self.config, jnp.asarray(present), jnp.ones(image.shape[:2], bool)
         layouts = with_positions(Mlp(config, name="neighbour_mlp")(present[..., None] * neighbours))
         layouts = nn.Dropout(config.dropout)(layouts, not train)
-        parts = [(image, every), (layouts, present)]
-        if config.fusion != "C":
+        wanted = FUSIONS[config.fusion].features
+        features: dict[Feature, Tokens] = {"image": (image, every), "layouts": (layouts, present)}
+        if "crossed" in wanted or "summed" in wanted:
+            # f_C = CrossAttn(f_I, f_L): the image is the query, and the layouts are the keys and values.
             attention = Attention(config.width, config.heads, inner=config.fusion_width, biased=False)
             crossed = attention(LayerNorm()(image), attention.read(layouts), present[:, None], train)
-            others = {"B": [(crossed, every)], "add": [(image + crossed, every), parts[1]]}
-            parts = others.get(config.fusion, [parts[0], (crossed, every), parts[1]])
+            features |= {"crossed": (crossed, every), "summed": (image + crossed, every)}
         if canvases is not None:
-            parts.append((canvases, present.repeat(image.shape[1], 1)))
-        tokens, kept = (jnp.concatenate(each, 1) for each in zip(*parts, strict=True))
+            features["canvases"] = canvases, present.repeat(image.shape[1], 1)
+        tokens = jnp.concatenate([features[name][0] for name in wanted], 1)
+        kept = jnp.concatenate([features[name][1] for name in wanted], 1)
+        # The paper does not mention this MLP, but the size in its Table A includes it.
         return Mlp(config, name="output_mlp")(tokens), kept
 
 
 def fusion_class(config: ModelConfig) -> type[nn.Module]:
-    return own_code.find("model.fusion", config.fusion, dict.fromkeys([*"ABCDE", "add"], Fusion))
+    return own_code.find("model.fusion", config.fusion, dict.fromkeys(FUSIONS, Fusion))
 
 
 class CanvasReader(nn.Module):
@@ -58,9 +62,10 @@ class CanvasReader(nn.Module):
         self.fusion = fusion_class(self.config)(self.config)
 
     def read_canvas(self, inputs: Inputs, train: bool) -> Tokens:
+        """f_R; or with no neighbours f_I, as in the Autoreg baseline (Sec. 4.3)."""
         config, encoder = self.config, self.image_encoder
         neighbours = inputs.neighbours, inputs.has_neighbour
-        if config.neighbours and config.fusion == "E":
+        if config.neighbours and fusion_variant(config.fusion).before_transformer:
             tokens, present = self.fusion(as_tokens(encoder.grid(inputs.images, train)), *neighbours, train)
             return encoder.transformer(tokens, present, train), present
         tokens = encoder(inputs.images, train)

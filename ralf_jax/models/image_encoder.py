@@ -1,4 +1,4 @@
-"""The canvas and its saliency, as a grid of tokens."""
+"""The image encoder (Sec. 3.2): f_I = E(I, S), the canvas I and its saliency S as H'W' tokens."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -18,6 +18,8 @@ _MEAN, _DEVIATION = np.array([[0.485, 0.456, 0.406, 0], [0.229, 0.224, 0.225, 1]
 
 
 class ImageEncoder(nn.Module):
+    """A grid of features, from the paper's `Pyramid` or from frozen patches, then a Transformer encoder."""
+
     config: ModelConfig
 
     def setup(self) -> None:
@@ -39,7 +41,7 @@ def as_tokens(grid: Float[Array, "batch rows columns width"]) -> Float[Array, "b
 
 
 def visible(images: Mapping[str, Any], config: ModelConfig) -> Mapping[str, Any]:
-    """The images, with the saliency blanked if the model is to do without."""
+    """The images, with the saliency blanked if the model is to do without (Table C)."""
     if config.saliency:
         return images
     kept = {"pixels": np.array([1, 1, 1, 0], np.uint8), "maps": np.array([0, 1], np.float32), "patches": 1}
@@ -47,6 +49,8 @@ def visible(images: Mapping[str, Any], config: ModelConfig) -> Mapping[str, Any]
 
 
 class Pyramid(nn.Module):
+    """ResNet-50-FPN (Appendix B): the ResNet's last two stages, merged at a stride of 16."""
+
     config: ModelConfig
 
     @nn.compact

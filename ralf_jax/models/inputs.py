@@ -10,8 +10,8 @@ from ralf_jax.layout.conditions import Condition
 
 
 class Inputs(NamedTuple):
-    images: Mapping[str, Tensor]  # from `image_inputs`
-    neighbours: Float[Tensor, "batch k layout_width"]  # the layout encoder's features, nearest first
+    images: Mapping[str, Tensor]  # I and S, from `image_inputs`
+    neighbours: Float[Tensor, "batch k layout_width"]  # F of each retrieved layout, nearest first
     has_neighbour: Bool[Tensor, "batch k"]
     condition: Condition
     canvases: Mapping[str, Tensor] | None = None  # the neighbours' images, [batch, k, ...], for fusion D

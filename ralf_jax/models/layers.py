@@ -1,4 +1,4 @@
-"""Transformer parts, initialised as the paper's are."""
+"""Transformer parts (Appendix B), initialised as in the authors' implementation."""
 
 from functools import partial
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""One vector for a whole layout, learned without labels and then frozen (the paper's FIDNet)."""
+"""The layout encoder F (Sec. 3.3): one vector for a whole layout, self-supervised and then frozen."""
 
 import flax.linen as nn
 import jax

@@ -1,27 +1,29 @@
-"""The RALF network: Figure 2 of the paper."""
+"""The RALF network (Sec. 3.2 and Figure 2 of Horita et al., CVPR 2024).
+
+f_I     = E(I, S)                  image_encoder.py
+f_L     = F(retrieved layouts)     layout_encoder.py; it is frozen, so its features are an input here
+f_R     = [f_I, f_C, f_L]          fusion.py (Eq. 2)
+f_const = the encoded constraints  constraint_encoder.py
+Z       ~ decoder(f_R, f_const)    decoder.py (Eq. 1)
+"""
 
 from dataclasses import replace
 from typing import NamedTuple
 
-import flax.linen as nn
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
 from ralf_jax.layout.conditions import Condition
 from ralf_jax.layout.layouts import Layout
-from ralf_jax.layout.tokens import ATTRIBUTES, BINS, BOX_ORDER, Vocabulary, from_bins, to_bins
+from ralf_jax.layout.tokens import ATTRIBUTES, BINS, Vocabulary
 from ralf_jax.models.constraint_encoder import ConstraintEncoder
-from ralf_jax.models.cues import Cues
+from ralf_jax.models.cues import field_cues, sequence_cues
 from ralf_jax.models.decoder import Decoder
 from ralf_jax.models.fusion import CanvasReader
 from ralf_jax.models.image_encoder import visible
 from ralf_jax.models.inputs import Inputs
 from ralf_jax.models.layers import NORMAL, KeyValues, Linear
-
-_SHARED = {"variable_axes": {"params": None}, "split_rngs": {"params": False}}
-_EachElement = nn.vmap(Cues, in_axes=(0, 0, 0, None, None), **_SHARED)  # type: ignore[arg-type]
-_EachCanvas = nn.vmap(_EachElement, **_SHARED)  # type: ignore[arg-type]
 
 
 class Context(NamedTuple):
@@ -42,38 +44,31 @@ class Ralf(CanvasReader):
     def setup(self) -> None:
         super().setup()
         width = self.config.decoder_width or self.config.width
-        self.widen = Linear(width) if width != self.config.width else lambda x: x
+        self.widen = Linear(width) if width != self.config.width else lambda x: x  # Table G
         self.constraint_encoder = ConstraintEncoder(self.config, self.vocabulary)
         self.decoder = Decoder(replace(self.config, width=width), self.vocabulary)
-        self.cues = [_EachCanvas(field, self.vocabulary.label_count) for field in range(4)]
-        self.offsets = self.param("offsets", NORMAL, (2,))
+        self.cues = field_cues(self.vocabulary.label_count)
+        self.offsets = self.param("offsets", NORMAL, (2,))  # they tell f_R from f_const
 
     def __call__(
         self, inputs: Inputs, target: Layout, train: bool = False
     ) -> Float[Array, "batch n vocabulary"]:
-        """The logits of each of the target's tokens, given those before it. It may have fewer slots."""
-        context, (batch, slots) = self.encode(inputs, train), target.labels.shape
+        """The logits of P(Z_t | Z_<t, I, S) in Eq. 1, for each token. The target may have fewer slots."""
+        context = self.encode(inputs, train)
         tokens = self.vocabulary.encode(target.labels, target.boxes)[:, :-1]
         hidden, _ = self.advance(context, tokens, 0, None, train)
         logits = hidden @ context.output.T
-        if not self.config.cues:
-            return logits
-        hidden, logits = (x.reshape(batch, slots, ATTRIBUTES, -1) for x in (hidden, logits))
-        places = jnp.broadcast_to(jnp.arange(slots), (batch, slots))
-        seen = target._replace(boxes=from_bins(to_bins(target.boxes)))  # type: ignore[arg-type]
-        seen = jax.tree.map(lambda x: jnp.repeat(x[:, None], slots, 1), seen)
-        rows = [logits[:, :, 0]]
-        for attribute, field in enumerate(BOX_ORDER, 1):
-            terms = self.cues[field](hidden[:, :, attribute], places, seen, context.condition, context.maps)
-            first = self.vocabulary.first_id(field)
-            padding = ((0, 0), (0, 0), (first, self.vocabulary.size - first - BINS))
-            rows.append(logits[:, :, attribute] + jnp.pad(terms, padding))
-        return jnp.stack(rows, 2).reshape(batch, slots * ATTRIBUTES, -1)
+        if self.config.cues:
+            logits += sequence_cues(
+                self.cues, self.vocabulary, hidden, target, context.condition, context.maps
+            )
+        return logits
 
     def encode(self, inputs: Inputs, train: bool = False) -> Context:
-        tokens, present = self.read_canvas(inputs, train)
+        """The decoder's memory is f_R with f_const after it."""
+        augmented, present = self.read_canvas(inputs, train)
         constraints, listed = self.constraint_encoder(inputs.condition, train)
-        memory = jnp.concatenate([tokens + self.offsets[0], constraints + self.offsets[1]], 1)
+        memory = jnp.concatenate([augmented + self.offsets[0], constraints + self.offsets[1]], 1)
         return Context(
             memory=self.decoder.read(self.widen(memory)),
             present=jnp.concatenate([present, listed], 1),
@@ -92,6 +87,7 @@ class Ralf(CanvasReader):
         caches: list[KeyValues] | None,
         train: bool = False,
     ) -> tuple[Float[Array, "sequences n width"], list[KeyValues]]:
+        """The decoder's states for `tokens`, which begin at position `start` of Z, and its new caches."""
         x = context.embedding[tokens]
         if self.config.cues:  # each step is also handed what is known of its own slot
             own = context.slots[:, (start + jnp.arange(tokens.shape[1])) // ATTRIBUTES]

@@ -1,4 +1,4 @@
-"""A vector for each token."""
+"""A vector for each token of the sequence Z (Sec. 3.2)."""
 
 import flax.linen as nn
 import jax.numpy as jnp
