@@ -1,0 +1,1 @@
+"""The recipe of the starter and of the heads on DINOv2."""
