@@ -15,7 +15,7 @@ def register(commands: argparse._SubParsersAction) -> None:
     parser.add_argument("--out", required=True, type=Path, metavar="DIR")
     parser.add_argument("--data", type=Path, metavar="DIR", help="a data set (default: the run's)")
     parser.add_argument("--split", help="default: test, else val, else unannotated")
-    parser.add_argument("--task", help="one of the paper's six (default: the run's, else unconstrained)")
+    parser.add_argument("--task", help="one of the paper's six (default: the first that it was trained on)")
     parser.add_argument(
         "--library", type=Path, metavar="DIR", help="a library or a data set (default: the run's)"
     )
@@ -48,12 +48,12 @@ def _run(args: argparse.Namespace) -> None:
         if args.layouts and getattr(args, name):
             raise InputError(f"--{name.replace('_', '-')}: applies to a model, not to --layouts")
     check_replaceable(args.out, "report")
-    names = ("data", "split", "seeds", "limit", "saliency_maps", "neighbour_lists", "fid_network")
+    names = ("data", "split", "task", "seeds", "limit", "saliency_maps", "neighbour_lists", "fid_network")
     settings = EvaluationSettings(**{name: getattr(args, name) for name in names}, shm=not args.no_shm)
     if args.layouts:
         report = evaluate_file(args.layouts, settings)
     else:
-        report = evaluate(args.workdir, args.library, args.task, settings)
+        report = evaluate(args.workdir, args.library, settings)
     if jax.process_index() == 0:
         report.write(args.out)
         print(report.table())

@@ -27,20 +27,33 @@ class Draft(NamedTuple):
     starts: Float[Array, "slots 2"]
     sizes: Float[Array, "slots 2"]
 
+    @classmethod
+    def given(cls, is_underlay: Bool[np.ndarray, " labels"], rules: Rules, condition: Condition) -> "Draft":
+        """Before the first token, the listed labels and the pins are known."""
+        pinned, sizes = condition.has_box[:, None], jnp.asarray(rules.size[..., 0])
+        underlay = jnp.asarray(is_underlay)[condition.labels] & (condition.labels != UNKNOWN)
+        return cls(
+            underlay, jnp.where(pinned, rules.centre[..., 0] - sizes / 2, 0), jnp.where(pinned, sizes, 0)
+        )
+
 
 class Masks:
-    """For the element in `slot`, given those before it."""
+    """For the element in `slot`, given those that are placed: the earlier ones, and every pin."""
 
     def __init__(self, slot: Int[Array, ""], draft: Draft, rules: Rules, condition: Condition) -> None:
         self.slot, self.draft, self.rules, self.condition = slot, draft, rules, condition
-        self.earlier = jnp.arange(len(draft.underlay)) < slot
+        slots, pinned = len(draft.underlay), condition.has_box
+        self.placed = (jnp.arange(slots) < slot) | (pinned & ~pinned[slot])
         self.ends = draft.starts + draft.sizes
         owned, covered = jnp.any(rules.covers, 1), jnp.any(rules.covers, 0)
         allowed = rules.covers | (~owned[:, None] & ~covered)
-        self.may_hold = draft.underlay[:, None] & ~draft.underlay & allowed & self.earlier[:, None]
-        self.holdable = self.earlier & ~draft.underlay & allowed[slot] & ~self._held()
-        loose = draft.underlay[slot] & ~owned[slot] & ~condition.has_box[slot] & ~condition.has_rough[slot]
-        self.must_hold = rules.apart & loose & self.holdable.any()
+        self.may_hold = draft.underlay[:, None] & ~draft.underlay & allowed & self.placed[:, None]
+        self.holdable = self.placed & ~draft.underlay & allowed[slot] & ~self._held()
+        loose = rules.apart & draft.underlay & ~owned & ~pinned & ~condition.has_rough
+        free = (condition.labels != UNKNOWN) & ~draft.underlay & ~covered & ~pinned & ~condition.has_rough
+        # From top to bottom, an underlay comes before what it holds. A loose one holds the next element.
+        self.binds = rules.covers | (loose[:, None] & free & np.eye(slots, k=1, dtype=bool))
+        self.must_hold = loose[slot] & self.holdable.any() & ~self.binds[slot].any()
 
     def labels(self, is_underlay: Bool[np.ndarray, " labels"]) -> Bool[Array, " labels+1"]:
         """The last entry is the end of the layout."""
@@ -63,15 +76,18 @@ class Masks:
 
     def _edges(self, axis: int) -> tuple[Scalar, Scalar, Scalar, Scalar]:
         """The least and most start, then the least and most end."""
-        rules, slot, earlier = self.rules, self.slot, self.earlier
+        rules, slot, placed = self.rules, self.slot, self.placed
         starts, ends = self.draft.starts[:, axis], self.ends[:, axis]
-        covered, met = rules.covers[slot] & earlier, rules.meets[slot] & earlier
+        covered, met = rules.covers[slot] & placed, rules.meets[slot] & placed
         (start_least, start_most), (end_least, end_most) = rules.start[slot, axis], rules.end[slot, axis]
+        holders = self.binds[:, slot] & placed
+        start_least = jnp.maximum(start_least, _most(starts, holders))
+        end_most = jnp.minimum(end_most, _least(ends, holders))
         return (
-            jnp.maximum(start_least, _most(ends, rules.before[:, slot, axis] & earlier)),
+            jnp.maximum(start_least, _most(ends, rules.before[:, slot, axis] & placed)),
             jnp.minimum(start_most, jnp.minimum(_least(starts, covered), _least(ends - 1, met))),
             jnp.maximum(end_least, jnp.maximum(_most(ends, covered), _most(starts + 1, met))),
-            jnp.minimum(end_most, _least(starts, rules.before[slot, :, axis] & earlier)),
+            jnp.minimum(end_most, _least(starts, rules.before[slot, :, axis] & placed)),
         )
 
     def _span(self, axis: int) -> tuple[Scalar, Scalar]:
@@ -84,11 +100,13 @@ class Masks:
         least, most = self._span(axis)
         other_least, other_most = (sizes[slot, 0],) * 2 if axis else self._span(1)
         areas = rules.ratio[slot] * sizes.prod(-1, keepdims=True)
-        area_least = jnp.maximum(rules.area[slot, 0], _most(areas[:, 0], self.earlier))
-        area_most = jnp.minimum(rules.area[slot, 1], areas[:, 1].min(where=self.earlier, initial=FAR**2))
+        area_least = jnp.maximum(rules.area[slot, 0], _most(areas[:, 0], self.placed))
+        area_most = jnp.minimum(rules.area[slot, 1], areas[:, 1].min(where=self.placed, initial=FAR**2))
         lows, highs = [least, area_least / other_most], [most, area_most / other_least]
 
-        shapes = rules.shapes[slot]
+        awaited = self.binds[slot] & ~self.placed  # an underlay leaves room for what it is to hold
+        shapes = jnp.where(awaited.any(), rules.shapes[awaited.argmax()], rules.shapes[slot])
+        lows.append(_most(jnp.asarray(rules.size[:, axis, 0]), awaited))
         lows.append(_least(shapes[:, axis], shapes[:, 1 - axis] <= other_most + _SLACK))
         to_hold = _least(sizes[:, axis], self.holdable & (sizes[:, 1 - axis] <= other_most + _SLACK))
         lows.append(jnp.where(self.must_hold, to_hold, 0))
@@ -127,7 +145,7 @@ class Masks:
             starts, ends = self.draft.starts[:, axis], self.ends[:, axis]
             lows, highs = jnp.append(starts, rules.avoid[:, axis]), jnp.append(ends, rules.avoid[:, 2 + axis])
             hit = jnp.minimum(end, highs) - jnp.maximum(start, lows) > _SLACK
-            hits.append((hit & jnp.append(self.earlier, np.ones(len(rules.avoid), bool))).astype(float))
+            hits.append((hit & jnp.append(self.placed, np.ones(len(rules.avoid), bool))).astype(float))
             around = (start <= starts + _SLACK) & (ends <= end + _SLACK)
             within = (starts <= start + _SLACK) & (end <= ends + _SLACK)
             nests.append(((holds & around) | (lies_on & within)).astype(float))

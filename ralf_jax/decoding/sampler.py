@@ -80,11 +80,11 @@ def decode(
         # A loop that runs no turn costs nothing, where a branch would copy the caches.
         return jax.lax.while_loop(lambda c: (c[0] < end) & ~c[1].ended.all(), token, carry), None
 
-    corners = jnp.zeros((*shape, config.slots, 2))
+    given = jax.vmap(partial(Draft.given, chooser.is_underlay))(chooser.rules, context.enforced)
     first = _Candidates(
         token=jnp.full(shape, network.vocabulary.bos, jnp.int32),
         seen=jax.tree.map(jnp.asarray, Layout.empty(*shape, config.slots)),
-        draft=Draft(jnp.zeros(corners.shape[:-1], bool), corners, corners),
+        draft=jax.tree.map(lambda x: x[:, None].repeat(shape[1], 1), given),
         log_probability=jnp.zeros(shape),
         chosen=jnp.zeros(shape, jnp.int32),
         valid=jnp.ones(shape, bool),
@@ -120,7 +120,7 @@ class _Chooser:
         self.is_underlay = np.array([label == UNDERLAY for label in labels])
 
     def label(self, now: _Candidates, hidden: Array, slot: Array, noise: Array) -> _Candidates:
-        count, condition = self.vocabulary.label_count, self.context.condition
+        count, condition = self.vocabulary.label_count, self.context.enforced
         logits = hidden @ self.context.output[np.r_[:count, self.vocabulary.eos]].T
         legal = self._masks(slot, now.draft, lambda masks: masks.labels(self.is_underlay))
         given = (condition.labels[:, slot] != UNKNOWN) | ~condition.add_more
@@ -136,7 +136,7 @@ class _Chooser:
         )
 
     def field(self, field: int, now: _Candidates, hidden: Array, slot: Array, noise: Array) -> _Candidates:
-        condition, draft = self.context.condition, now.draft
+        condition, draft = self.context.enforced, now.draft
         logits = self.run(self.context, hidden, field, slot, now.seen, method=Ralf.bin_logits)
         values, legal = self._masks(slot, draft, lambda masks: masks.choices(field))
         given = (condition.has_box if field < 2 else condition.has_size)[:, slot]
@@ -153,7 +153,7 @@ class _Chooser:
 
     def _masks(self, slot: Array, draft: Draft, ask: Callable[[Masks], Any]) -> Any:
         one_canvas = jax.vmap(lambda *own: ask(Masks(slot, *own)), (0, None, None))
-        return jax.vmap(one_canvas)(draft, self.rules, self.context.condition)
+        return jax.vmap(one_canvas)(draft, self.rules, self.context.enforced)
 
     def _draw(
         self, now: _Candidates, logits: Array, bias: Array | int, legal: Array, given: Any, noise: Array

@@ -35,7 +35,7 @@ REAL, TOP_1 = "Real Data", "Top-1 Retrieval"
 class EvaluationSettings:
     data: Path | None = None
     split: str | None = None  # by default the first of test, val and unannotated that there is
-    task: str = "unconstrained"
+    task: str | None = None  # by default the first of the paper's that the model was trained on
     seeds: int = 3
     limit: int | None = None  # only the first records
     shm: bool = True
@@ -110,9 +110,7 @@ def evaluate_model(
     """
     if settings.data is None:
         raise InputError("--data: name the data set to evaluate on")
-    tasks = [name for name in PAPER_TASKS if name in model.generator.tasks]
-    if settings.task not in tasks:
-        raise InputError(f"--task: {model.name} has {', '.join(tasks)}, and no {settings.task!r}")
+    task = _task(model, settings.task)
     searches = library is not None and not settings.neighbour_lists
     reference = _Reference(settings.data, settings, model.perception.embedder if searches else "")
     split, count = reference.split, reference.count
@@ -131,14 +129,14 @@ def evaluate_model(
         )
         rows = _neighbours(library.for_model(model.labels, model.perception), reference, model, settings)
         references = library.layouts
-        if settings.task == "unconstrained" and (rows[:, 0] >= 0).all():
+        if task == "unconstrained" and (rows[:, 0] >= 0).all():
             sets.append((TOP_1, references.take(rows[:, 0]).relabelled(model.labels, labels)))
     violations, rows, pictures = [], rows[:, : model.config.neighbours], None
     if model.config.reads_canvases and library and posters:
         record_of = {name: record for record, name in enumerate(posters.ids)}
         pictures = posters, np.array([record_of[name] for name in library.ids])
     for seed in range(settings.seeds):
-        conditions = conditions_for(model, split, count, settings.task, seed)
+        conditions = conditions_for(model, split, count, task, seed)
         layouts = sample_split(model, split, conditions, references, rows, seed, pictures)
         violations.append(violation_rate(stack(conditions), layouts))
         sets.append((model.name, layouts.relabelled(model.labels, labels)))
@@ -151,11 +149,11 @@ def evaluate_model(
     protocol = {
         **notes,
         "split": reference.name,
-        "task": settings.task,
+        "task": task,
         "seeds": list(range(settings.seeds)),
         "candidates": 1,
         "sampling": "the generator's own, with no masks but the task's, no snapping and no ranking",
-        "order": "top to bottom" if model.paper_order else "as in a brief",
+        "order": "top to bottom" if model.trained_on.paper_order else "as in a brief",
         "retrieval": "published lists" if settings.neighbour_lists else split.perception.embedder,
     }
     names = [name for name, _ in sets]
@@ -168,6 +166,16 @@ def evaluate_model(
         for name in dict.fromkeys(names)
     ]
     return Report(table, canvases, labels, protocol, reference.fid)
+
+
+def _task(model: Model, asked: str | None) -> str:
+    tasks = [name for name in PAPER_TASKS if name in model.generator.tasks]
+    if asked and asked not in tasks:
+        raise InputError(f"--task: {model.name} has {', '.join(tasks)}, and no {asked!r}")
+    known = [name for name in tasks if model.trained_on.knows(name)]
+    if asked and asked not in known:
+        raise InputError(f"--task: this model was trained on {', '.join(known)}, and not on {asked!r}")
+    return asked or known[0]
 
 
 def _neighbours(

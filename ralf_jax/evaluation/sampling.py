@@ -34,7 +34,7 @@ def conditions_for(model: Model, split: Split, count: int, task: str, seed: int)
         layout, rng = truth.take(record), np.random.default_rng([seed, record])
         layout = Layout.of(**layout.take(np.flatnonzero(layout.present)[:slots])._asdict(), slots=slots)
         own = task if layout.present.any() else "unconstrained"
-        conditions.append(pose(own, layout, model.labels, aspect, model.paper_order, rng)[0])
+        conditions.append(pose(own, layout, model.labels, aspect, model.trained_on.paper_order, rng)[0])
     return conditions
 
 

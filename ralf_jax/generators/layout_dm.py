@@ -187,7 +187,7 @@ class LayoutDm:
         """It draws from the whole distribution, so of `sampling` only the temperature counts."""
         run, bins = partial(self._learner.run, weights["network"]), jnp.asarray(weights["bins"])
         memory = run(lambda network: network.encode(inputs, False))
-        condition = jax.tree.map(lambda x: each_candidate(x, keys), inputs.condition)
+        condition = jax.tree.map(lambda x: each_candidate(x, keys), inputs.enforced)
         given, known, favour = self._guidance(condition, bins)
 
         def denoise(index: Int[Array, ""], tokens: Tokens) -> Tokens:

@@ -23,6 +23,7 @@ from ralf_jax.generators.layout_features import LayoutFeatures
 from ralf_jax.generators.ralf import RalfGenerator
 from ralf_jax.generators.recipe import Recipe
 from ralf_jax.generators.traced import stored_trace
+from ralf_jax.generators.trained_on import TrainedOn
 from ralf_jax.layout.layouts import Layout
 from ralf_jax.models import own_code
 from ralf_jax.models.config import ModelConfig
@@ -60,7 +61,7 @@ class Model:
     config: ModelConfig
     labels: tuple[str, ...]
     perception: Perception
-    paper_order: bool  # it decodes from top to bottom, and was told neither importance nor lengths
+    trained_on: TrainedOn
     weights: Weights
     layout_weights: Weights  # empty without retrieval
     _copies: dict[jax.sharding.Sharding, Weights] = field(default_factory=dict, init=False, repr=False)
@@ -79,7 +80,7 @@ class Model:
             ModelConfig(**manifest["model"]),
             tuple(manifest["labels"]),
             perception,
-            manifest["paper_order"],
+            TrainedOn.of(manifest),
             arrays["generator"],
             arrays.get("layout_encoder", {}),
         )
@@ -91,7 +92,7 @@ class Model:
             "labels": self.labels,
             "slots": self.config.slots,
             **asdict(self.perception),
-            "paper_order": self.paper_order,
+            **asdict(self.trained_on),
             "model": asdict(self.config),
         }
 
@@ -129,4 +130,14 @@ class Model:
 
     @cached_property
     def sampler(self) -> jax.stages.Wrapped:
-        return jax.jit(self.generator.sample)
+        """The generator's, told only what it was trained on. No sample is valid for a task that it lacks."""
+
+        def sample(
+            weights: Weights, inputs: Inputs, rules: Rules, keys: Array, sampling: Sampling
+        ) -> Samples:
+            asked = inputs.condition
+            inputs = inputs._replace(condition=self.trained_on.told(asked), asked=asked)
+            samples = self.generator.sample(weights, inputs, rules, keys, sampling)
+            return samples._replace(valid=samples.valid & self.trained_on.takes(asked)[:, None])
+
+        return jax.jit(sample)

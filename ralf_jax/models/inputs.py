@@ -15,3 +15,9 @@ class Inputs(NamedTuple):
     has_neighbour: Bool[Tensor, "batch k"]
     condition: Condition
     canvases: Mapping[str, Tensor] | None = None  # the neighbours' images, [batch, k, ...], for fusion D
+    asked: Condition | None = None  # the whole condition, where the network is told only a part of it
+
+    @property
+    def enforced(self) -> Condition:
+        """What decoding holds a layout to."""
+        return self.condition if self.asked is None else self.asked

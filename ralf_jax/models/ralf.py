@@ -32,7 +32,8 @@ class Context(NamedTuple):
     memory: list[KeyValues]  # for each decoder layer
     present: Bool[Array, "batch m"]
     slots: Float[Array, "batch slots width"]
-    condition: Condition
+    condition: Condition  # as the network is told it
+    enforced: Condition  # as the masks hold it
     maps: Float[Array, "batch 32 32 2"]  # for the cues; empty without them
     embedding: Float[Array, "vocabulary width"]
     output: Float[Array, "vocabulary width"]
@@ -74,6 +75,7 @@ class Ralf(CanvasReader):
             present=jnp.concatenate([present, listed], 1),
             slots=self.widen(constraints[:, 1:]),
             condition=jax.tree.map(jnp.asarray, inputs.condition),
+            enforced=jax.tree.map(jnp.asarray, inputs.enforced),
             maps=jnp.asarray(visible(inputs.images, self.config)["maps"] if self.config.cues else []),
             embedding=self.decoder.embedding() * self.decoder.config.width**0.5,
             output=self.decoder.output(),

@@ -140,7 +140,7 @@ class Designer:
         return spec.within(size.safe_box) if any(size.safe) else spec
 
     def problem(self, spec: Spec) -> Problem:
-        return Problem(spec, self.model.labels, self.model.config.slots)
+        return Problem(spec, self.model.labels, self.model.config.slots, self.model.trained_on)
 
     def _designs(
         self,

@@ -9,8 +9,12 @@ from ml_collections import ConfigDict
 
 from ralf_jax.data.pipeline import DataConfig
 from ralf_jax.errors import InputError
+from ralf_jax.generators.layout_dm import LayoutDm
 from ralf_jax.generators.layout_features import PretrainingConfig
 from ralf_jax.generators.recipe import Recipe
+from ralf_jax.generators.trained_on import TrainedOn
+from ralf_jax.layout.conditions import TASKS
+from ralf_jax.layout.layouts import Layout
 from ralf_jax.models.config import ModelConfig
 from ralf_jax.training.config_files import read_config
 
@@ -70,6 +74,15 @@ class RunConfig:
 
     def to_config_dict(self) -> ConfigDict:
         return ConfigDict(asdict(self)).lock()
+
+
+def lessons(config: RunConfig, layouts: Layout) -> TrainedOn:
+    """What a run on these layouts teaches."""
+    tasks = tuple(name for name in TASKS if config.data.tasks.get(name))
+    if config.generator == "layout_dm":  # it learns without conditions, and so serves all its tasks alike
+        tasks = LayoutDm.tasks
+    paper = config.data.paper_order
+    return TrainedOn(tasks, paper, saw_lengths=not paper and bool(layouts.lengths.any()))
 
 
 def load_config(name: str, overrides: Sequence[tuple[str, str]] = ()) -> RunConfig:

@@ -15,15 +15,13 @@ from ralf_jax.training.remote import local_copy
 from ralf_jax.training.workdir import Workdir
 
 
-def evaluate(place: str, library: Path | None, task: str | None, settings: EvaluationSettings) -> Report:
+def evaluate(place: str, library: Path | None, settings: EvaluationSettings) -> Report:
     """`library` is a library folder, or a data set whose train split serves as one."""
     source, posters = local_copy(place), None
     if (source / "model.json").exists():
         model, step = Model.load(source), read_manifest(source, "model")["step"]
     else:
         (model, step), config = Workdir(source).model(), Workdir(source).config
-        tasks = [name for name, weight in config.data.tasks.items() if weight and name != "mixed"]
-        task = task or (tasks[0] if len(tasks) == 1 else None)
         recipe = FidRecipe(config.model.layout_width, config.model.layout_layers, config.pretraining)
         if config.data.neighbour_lists and not (settings.data or library or settings.neighbour_lists):
             settings = replace(settings, neighbour_lists=Path(config.data.neighbour_lists))
@@ -41,4 +39,4 @@ def evaluate(place: str, library: Path | None, task: str | None, settings: Evalu
             f"{library}: fusion D reads its neighbours' canvases, so name a data set as --library"
         )
     notes = {"generator": model.name, "step": step, "library_size": len(references or ())}
-    return evaluate_model(model, references, replace(settings, task=task or settings.task), notes, posters)
+    return evaluate_model(model, references, settings, notes, posters)

@@ -13,8 +13,10 @@ from flax.traverse_util import flatten_dict
 from ralf_jax.errors import InputError
 from ralf_jax.files.folders import FORMAT_VERSION, read_arrays, read_manifest
 from ralf_jax.generators.model import LIBRARY, Model
+from ralf_jax.generators.trained_on import TrainedOn
+from ralf_jax.retrieval.library import Library
 from ralf_jax.training.checkpoints import Checkpoints
-from ralf_jax.training.config import RunConfig
+from ralf_jax.training.config import RunConfig, lessons
 from ralf_jax.vision.perception import Perception
 
 # These change nothing that is learned.
@@ -69,6 +71,12 @@ class Workdir:
     def config(self) -> RunConfig:
         return RunConfig.of(read_manifest(self.path, "run")["config"])
 
+    @property
+    def trained_on(self) -> TrainedOn:
+        config = self.config
+        own = lessons(config, Library.load(self.library).layouts)
+        return own.after(TrainedOn()) if config.start else own
+
     def model(self) -> tuple[Model, int]:
         """The model at the latest checkpoint, and that checkpoint's step. The run may still be going."""
         config, dataset = self.config, read_manifest(self.path, "run")["dataset"]
@@ -80,7 +88,7 @@ class Workdir:
             config.model,
             tuple(dataset["labels"]),
             Perception.of(dataset, self.path),
-            config.data.paper_order,
+            self.trained_on,
             self.checkpoints.weights(step),
             read_arrays(self.layout_encoder) if config.model.neighbours else {},
         )

@@ -8,8 +8,9 @@ from jaxtyping import Float, Int
 
 from ralf_jax.decoding.rules import MAX_SHAPES, Rules, rules_of
 from ralf_jax.errors import InputError
+from ralf_jax.generators.trained_on import TrainedOn
 from ralf_jax.layout.boxes import from_edges
-from ralf_jax.layout.conditions import Condition, decoding_order, importance
+from ralf_jax.layout.conditions import Condition, importance
 from ralf_jax.layout.element import Box, Element
 from ralf_jax.layout.layouts import EMPTY
 from ralf_jax.layout.relations import COVERS, KINDS, REGIONS
@@ -22,9 +23,9 @@ _COMFORT = 3.0, 1.4
 
 
 class Problem:
-    """Raises InputError if the brief contradicts itself, or if a text cannot fit."""
+    """Raises InputError if the brief contradicts itself, a text cannot fit, or the model cannot take it."""
 
-    def __init__(self, spec: Spec, labels: Sequence[str], slots: int) -> None:
+    def __init__(self, spec: Spec, labels: Sequence[str], slots: int, trained_on: TrainedOn) -> None:
         self.spec, self.labels = spec, labels
         self.legible = min_size(spec.width, spec.height)
         self.texts = self._measure()
@@ -40,9 +41,11 @@ class Problem:
                     f"{width:.0f}x{height:.0f} pixels at the legible {self.legible:.1f} px; "
                     "shorten it or give it more room"
                 )
-        names = [part.label for part in spec.parts]
-        self._order = decoding_order(names, [bool(part.box) for part in spec.parts], [True] * len(names))
+        self._order = list(range(len(spec.parts)))
+        self._order = trained_on.order(self._condition(slots), labels)
         self.condition = self._condition(slots)
+        if cause := trained_on.refusal(self.condition):
+            raise InputError(f"{spec.source}: {cause}")
 
     def rules(self, comfortable: bool) -> Rules:
         """With `comfortable`, texts that are free to grow get more than the least room."""
