@@ -4,7 +4,7 @@ from PIL import Image, ImageDraw
 
 from ralf_jax.errors import InputError
 from ralf_jax.poster.framing.fit import fit_photo
-from ralf_jax.poster.framing.sizes import parse_size
+from ralf_jax.poster.framing.sizes import Size, parse_size
 from ralf_jax.sources.photos import find_photos, read_photo
 
 SIZES = "story", (540, 540), (600, 314), (300, 250), (728, 90), (160, 600)
@@ -98,7 +98,7 @@ def test_real_cut_outs_keep_their_area(test_data):
 
 def test_sizes_are_read_as_people_write_them():
     assert {parse_size(size) for size in ("728x90", " 728 X 90", "728×90", "Leaderboard", (728, 90))} == {
-        (728, 90, (0, 0, 0, 0))
+        Size(728, 90)
     }
     for size, cause in [("728", "unknown size"), ("0x90", "each side"), ("15000x15000", "megapixels")]:
         with pytest.raises(InputError, match=cause):
