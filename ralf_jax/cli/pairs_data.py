@@ -168,11 +168,13 @@ def _review(args: argparse.Namespace) -> None:
 
 
 def _stats(args: argparse.Namespace) -> None:
+    from ralf_jax.files.batch import write_one
     from ralf_jax.files.outputs import OutputFolder
     from ralf_jax.pairs.dataset import stats
     from ralf_jax.pairs.dataset.store import Dataset
 
     figures = stats.measure(Dataset(args.data))
     if args.out:
-        OutputFolder(args.out).write("layers", {"layers.png": stats.chart(figures)})
+        with OutputFolder(args.out).held() as folder:
+            write_one(folder, "layers", {"layers.png": stats.chart(figures)})
     print(json.dumps(figures, indent=1) if args.json else stats.text(figures))

@@ -14,9 +14,9 @@ if TYPE_CHECKING:
 SPLITS = ("train", "val", "test")
 
 
-def add_designs(parser: argparse.ArgumentParser) -> None:
+def add_designs(parser: argparse.ArgumentParser, count: str = "+") -> None:
     parser.add_argument(
-        "files", nargs="+", type=Path, metavar="DESIGN", help="a PSD, Crello parquet or JSON file"
+        "files", nargs=count, type=Path, metavar="DESIGN", help="a PSD, Crello parquet or JSON file"
     )
     parser.add_argument("--out", required=True, type=Path, metavar="DIR")
 

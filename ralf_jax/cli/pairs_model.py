@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,7 @@ from ralf_jax.cli import pairs_flags as flags
 from ralf_jax.errors import InputError
 
 if TYPE_CHECKING:
+    from ralf_jax.files.outputs import OutputFolder
     from ralf_jax.pairs.mason.answerer import Answerer
 
 _KINDS = ("clipping", "blending", "overlaying", "morphing", "other")
@@ -91,6 +93,13 @@ def _train(args: argparse.Namespace) -> None:
 
 def _evaluate(args: argparse.Namespace) -> int:
     from ralf_jax.files.outputs import OutputFolder
+
+    with OutputFolder(args.out).held() if args.out else nullcontext() as out:
+        return _score(args, out)
+
+
+def _score(args: argparse.Namespace, out: "OutputFolder | None") -> int:
+    from ralf_jax.files.batch import write_one
     from ralf_jax.pairs.dataset.questions import questions
     from ralf_jax.pairs.dataset.store import Dataset
     from ralf_jax.pairs.mason.answerer import Answerer
@@ -101,7 +110,7 @@ def _evaluate(args: argparse.Namespace) -> int:
         raise InputError("--judge-endpoint: name its model with --judge")
     if args.judge and not (args.adapter or args.config):
         raise InputError("--judge: marks a model's reasons; give --adapter or --zero-shot")
-    data, out = Dataset(args.data), args.out and OutputFolder(args.out)
+    data = Dataset(args.data)
     if out:
         out.check("scores", ["scores.md", "scores.json"])
     asked = questions(data, args.split, args.types, args.sources, args.unreviewed)
@@ -111,9 +120,8 @@ def _evaluate(args: argparse.Namespace) -> int:
     result = {"split": args.split, "unreviewed": args.unreviewed, **evaluate(data, asked, models, judge)}
     print(tables := markdown(result), end="")
     if out:
-        out.write(
-            "scores", {"scores.md": tables.encode(), "scores.json": json.dumps(result, indent=1).encode()}
-        )
+        files = {"scores.md": tables.encode(), "scores.json": json.dumps(result, indent=1).encode()}
+        write_one(out, "scores", files)
     return int(any(row.get("judge", {}).get("failures") for row in result["rows"]))
 
 

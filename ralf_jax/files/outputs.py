@@ -1,25 +1,27 @@
-"""The output folder of `ralf generate`, where nothing of the user's is overwritten.
+"""An output folder, where nothing of the user's is overwritten and only `prune` deletes.
 
-Each stem has its own record, `.ralf/STEM.json`, of the hashes of the files written for it. A file is ours
-only while it still has a recorded hash. Nothing lists the folder, so its size costs nothing.
+Each name, such as a photo's, has a receipt with the hashes of the files written for it. A file is ours only
+while it still has its hash.
 """
 
 import hashlib
-import json
+import itertools
 import os
 import shutil
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from copy import copy
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
-
-from pydantic import StringConstraints, TypeAdapter, ValidationError
+from typing import Any, Self
 
 from ralf_jax.errors import InputError
+from ralf_jax.files.folders import file_digest, write_file
+from ralf_jax.files.holding import hold
+from ralf_jax.files.receipts import RECEIPT, RESULTS, Origin, Receipt, Written, load, save
 
-# Keyed by what follows the stem ("-1.png"), so that the stem's letter case is the file system's business.
-_Record = dict[str, list[str]]
-_RECORD = TypeAdapter(dict[Annotated[str, StringConstraints(pattern=r"^[^/\\]+$")], list[str]])
+SUPERSEDED = "superseded"
 
 
 def name_key(name: str) -> str:
@@ -44,98 +46,172 @@ def check_names(photos: Sequence[Path]) -> None:
 
 
 class OutputFolder:
-    """A folder that is made on the first write. `inputs` are never touched, even if we once wrote them."""
+    """Use it inside `held`. Files are given by their whole names, which start with the receipt's name."""
 
-    def __init__(self, path: Path, inputs: Iterable[Path] = (), records: str = ".ralf") -> None:
-        if os.path.lexists(path) and not os.path.isdir(path):
-            raise InputError(f"{path}: is not a folder")
-        self.path = Path(path)
-        self._records = self.path / records
-        self._inputs = {_identity(file) for file in inputs if os.path.exists(file)}
+    def __init__(self, path: Path, inputs: Iterable[Path] = (), section: str = RESULTS) -> None:
+        self.path, self.records, self._section = Path(path), Path(path, ".ralf"), section
+        self.superseded: list[str] = []  # the files that this run moved
+        self.pruned: list[str] = []
+        self._inputs: set[tuple[int, int]] = set()
+        self.protect(inputs)
 
-    def check(self, stem: str, names: Iterable[str] | None = None) -> None:
-        """Refuses early if one of `names` is the user's. They default to the JSON and first PNG and SVG."""
-        if names is None:
-            names = [f"{stem}.json", f"{stem}-1.png", f"{stem}-1.svg"]
-        self._refuse_others(stem, names, self._owned(stem))
+    @contextmanager
+    def held(self, run: str = "alone", host: int = 0) -> Iterator[Self]:
+        with hold(self.path, self.records, run, host):
+            yield self
 
-    def write(self, stem: str, files: Mapping[str, bytes]) -> None:
-        """Writes all of `files`, named `stem...`, or none, and removes what else we wrote for `stem`."""
-        if strays := [name for name in files if not name.startswith(stem) or Path(name).name != name]:
-            raise ValueError(f"{strays} are not file names that start with {stem!r}")
-        old = self._owned(stem)
-        self._refuse_others(stem, files, old)
-        new = {name.removeprefix(stem): [hashlib.sha256(data).hexdigest()] for name, data in files.items()}
-        stage = self._records / f"{stem}.tmp"
-        try:
-            shutil.rmtree(stage, ignore_errors=True)  # left by a run that was killed
-            (stage / "old").mkdir(parents=True)
-            for name, data in files.items():
-                (stage / name).write_bytes(data)
-            # Both versions count as ours meanwhile, so a rerun can clear up after a kill at any point.
-            self._save(stem, {end: old.get(end, []) + new.get(end, []) for end in old | new}, stage)
-            self._swap([stem + end for end in old], list(files), stage)
-            self._save(stem, new, stage)
-        except OSError as error:
-            raise InputError(f"{self.path}: cannot write the results for {stem}: {error.strerror}") from error
-        finally:
-            shutil.rmtree(stage, ignore_errors=True)
+    def section(self, section: str) -> Self:
+        """The same folder and counts, with another set of names."""
+        other = copy(self)
+        other._section = section
+        return other
 
-    def remove(self, stem: str, keep: Collection[str] = ()) -> None:
-        """Removes what we wrote for `stem`, but for the names in `keep`."""
-        try:
-            for name in {stem + end for end in self._owned(stem)}.difference(keep):
-                (self.path / name).unlink()
-            if not keep:
-                (self._records / f"{stem}.json").unlink(missing_ok=True)
-        except OSError as error:
+    def protect(self, inputs: Iterable[Path]) -> None:
+        """Inputs are never touched, even if we once wrote them."""
+        self._inputs.update(_identity(file) for file in inputs if os.path.exists(file))
+
+    def names(self) -> list[str]:
+        return sorted(file.stem for file in (self.records / self._section).glob("*.json"))
+
+    def receipt(self, name: str) -> Receipt:
+        return load(self._receipt_file(name), RECEIPT) or Receipt()
+
+    def files(self, name: str) -> dict[str, Written]:
+        """What was written for `name` and is still there, edited or not."""
+        found = {name + ending: each for ending, each in self.receipt(name).files.items() if each.hashes}
+        return {file: each for file, each in found.items() if os.path.lexists(self.path / file)}
+
+    def is_ours(self, file: str, hashes: Collection[str]) -> bool:
+        path = self.path / file
+        with suppress(InputError):
+            return not path.is_symlink() and not self._is_input(path) and file_digest(path) in hashes
+        return False
+
+    def check_origin(self, name: str, origin: Origin) -> None:
+        """Refuses another photo or design than the one whose results have this name."""
+        earlier = self.receipt(name).origin
+        if earlier and not origin.is_version_of(earlier) and self.files(name):
             raise InputError(
-                f"{self.path}: cannot remove the old results for {stem}: {error.strerror}"
-            ) from error
+                f"name: {self.path} has results called {name!r} from a different file, {earlier.absolute}; "
+                "rename this one, or use another folder"
+            )
 
-    def recorded(self, stem: str) -> _Record:
+    def check(self, name: str, files: Iterable[str]) -> None:
+        """Refuses if one of `files` is there, and is an input or was never a result of `name`."""
+        known = self.files(name)
+        for file in files:
+            path = self.path / file
+            if os.path.lexists(path) and (file not in known or self._is_input(path)):
+                cause = "is an input" if self._is_input(path) else f"was not written by ralf for {name!r}"
+                raise InputError(f"{path}: {cause}, so it is not overwritten; move it or use another folder")
+
+    def claim(self, name: str, origin: Origin, sheet: str = "") -> None:
+        """Notes where the results of `name` come from now."""
+        receipt = self.receipt(name)
+        if (receipt.origin, receipt.sheet) != (origin, sheet):
+            save(self._receipt_file(name), replace(receipt, origin=origin, sheet=sheet))
+
+    def write(
+        self,
+        name: str,
+        files: Mapping[str, bytes | None],
+        content: str = "",
+        stamp: str = "",
+        notes: Mapping[str, Any] | None = None,
+    ) -> list[str]:
+        """Writes `files` once all are ready, but for those that the user has edited, which it returns.
+
+        None stands for a file that there is no result for. An earlier one is then superseded. So is one that
+        was written without a `stamp`, since nothing says that it is the same result.
+        """
+        if strays := [file for file in files if not file.startswith(name) or Path(file).name != file]:
+            raise ValueError(f"{strays} are not file names that start with {name!r}")
+        self.check(name, [file for file, data in files.items() if data is not None])
+        old = {file: each for file, each in self.files(name).items() if file in files}
+        hashes = {f: [] if data is None else [hashlib.sha256(data).hexdigest()] for f, data in files.items()}
+        edited = {file for file, each in old.items() if not self.is_ours(file, each.hashes)}
+        changed = {file for file, each in old.items() if hashes[file] != each.hashes}
+        ready = {file: data for file, data in files.items() if data is not None and file not in edited}
+        stage = self.records / "drafts" / name
+        with self._blamed(f"write the results for {name}"):
+            try:
+                stage.mkdir(parents=True, exist_ok=True)
+                for file, data in ready.items():
+                    (stage / file).write_bytes(data)
+                self.supersede(name, [file for file in changed if not (hashes[file] and old[file].stamp)])
+                # Both versions count as ours meanwhile, so a rerun can go on after a kill at any point.
+                receipt = self.receipt(name)
+                for file in ready:
+                    earlier = old.get(file, Written([], content))
+                    receipt.files[file.removeprefix(name)] = Written(
+                        earlier.hashes + hashes[file], earlier.content
+                    )
+                save(self._receipt_file(name), receipt)
+                for file in ready:
+                    os.replace(stage / file, self.path / file)
+            finally:
+                shutil.rmtree(stage, ignore_errors=True)
+        for file in files.keys() - (edited & changed):
+            receipt.files[file.removeprefix(name)] = Written(hashes[file], content, stamp)
+        receipt.notes |= notes or {}
+        save(self._receipt_file(name), receipt)
+        return sorted(edited & changed)
+
+    def supersede(self, name: str, files: Iterable[str], edited_too: bool = False) -> list[str]:
+        """Moves these of our files to `superseded/`. Returns those that stay, since they were edited."""
+        known, kept = self.files(name), []
+        with self._blamed(f"move the old results for {name} to {SUPERSEDED}"):
+            for file in sorted(known.keys() & set(files)):
+                is_ours = self.is_ours(file, known[file].hashes)
+                if not (is_ours or edited_too) or self._is_input(self.path / file):
+                    kept.append(file)
+                    continue
+                target = self._free_name(file)
+                if is_ours:
+                    write_file(self.records / SUPERSEDED / target.name, " ".join(known[file].hashes).encode())
+                target.parent.mkdir(exist_ok=True)
+                os.replace(self.path / file, target)
+                self.superseded.append(file)
+        return kept
+
+    def prune(self, name: str, keep: Collection[str]) -> None:
+        """Deletes the unedited files of `name` that are not in `keep`."""
+        with self._blamed(f"delete the old results for {name}"):
+            for file, each in self.files(name).items():
+                if file not in keep and self.is_ours(file, each.hashes):
+                    (self.path / file).unlink()
+                    self.pruned.append(file)
+
+    def prune_superseded(self) -> None:
+        """Deletes the unedited files that runs have moved to `superseded/`."""
+        with self._blamed(f"empty {SUPERSEDED}"):
+            for mark in sorted((self.records / SUPERSEDED).glob("[!.]*")):
+                with suppress(FileNotFoundError):  # another host was quicker
+                    if self.is_ours(file := f"{SUPERSEDED}/{mark.name}", mark.read_text().split()):
+                        (self.path / file).unlink()
+                        self.pruned.append(file)
+                    mark.unlink()
+        with suppress(OSError):
+            (self.path / SUPERSEDED).rmdir()
+
+    def _free_name(self, file: str) -> Path:
+        """a-1.png, or else a-1.2.png, and so on."""
+        first = self.path / SUPERSEDED / file
+        later = (first.with_stem(f"{first.stem}.{number}") for number in itertools.count(2))
+        return next(path for path in itertools.chain([first], later) if not os.path.lexists(path))
+
+    def _receipt_file(self, name: str) -> Path:
+        return self.records / self._section / f"{name}.json"
+
+    def _is_input(self, path: Path) -> bool:
+        return os.path.exists(path) and _identity(path) in self._inputs
+
+    @contextmanager
+    def _blamed(self, action: str) -> Iterator[None]:
         try:
-            return _RECORD.validate_json((self._records / f"{stem}.json").read_bytes())
-        except (OSError, ValidationError):
-            return {}  # Without a record, nothing is known to be ours.
-
-    def _owned(self, stem: str) -> _Record:
-        """The stem's files that are still as we wrote them."""
-        record = self.recorded(stem)
-        hashes = {end: self._hash(self.path / (stem + end)) for end in record}
-        return {end: [found] for end, found in hashes.items() if found and found in record[end]}
-
-    def _hash(self, file: Path) -> str | None:
-        if file.is_symlink() or not file.is_file() or _identity(file) in self._inputs:
-            return None
-        try:
-            return hashlib.sha256(file.read_bytes()).hexdigest()
-        except OSError:
-            return None
-
-    def _refuse_others(self, stem: str, names: Iterable[str], owned: _Record) -> None:
-        for name in names:
-            file = self.path / name
-            if os.path.lexists(file) and name.removeprefix(stem) not in owned:
-                is_input = os.path.exists(file) and _identity(file) in self._inputs
-                cause = "is an input" if is_input else "was not written by ralf, or has been changed since"
-                raise InputError(f"{file}: {cause}, so it is not overwritten; move it or use another folder")
-
-    def _save(self, stem: str, record: _Record, stage: Path) -> None:
-        (stage / "record").write_text(json.dumps(record), encoding="utf-8")
-        os.replace(stage / "record", self._records / f"{stem}.json")
-
-    def _swap(self, old: list[str], new: list[str], stage: Path) -> None:
-        moves = [(self.path / name, stage / "old" / name) for name in old]
-        moves += [(stage / name, self.path / name) for name in new]
-        try:
-            for source, target in moves:
-                os.replace(source, target)
-        except BaseException:  # Ctrl-C too
-            for source, target in reversed(moves):
-                if not os.path.lexists(source):
-                    os.replace(target, source)
-            raise
+            yield
+        except OSError as error:
+            raise InputError(f"{self.path}: cannot {action}: {error.strerror}") from error
 
 
 def _identity(file: Path) -> tuple[int, int]:

@@ -1,47 +1,92 @@
-"""Mining and resizing many designs into a folder. One bad design does not stop the rest."""
+"""Mining and resizing many designs, as orders for the batch runner."""
 
+import hashlib
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from ralf_jax.errors import InputError
+from ralf_jax.files.batch import Runner
+from ralf_jax.files.folders import file_digest
+from ralf_jax.files.orders import Made, Order, Outcome, Work
 from ralf_jax.files.outputs import OutputFolder, check_names
+from ralf_jax.files.receipts import RESIZED, digest
 from ralf_jax.pairs.mining import check_count, mine
 from ralf_jax.pairs.pictures import pair_pictures, png
+from ralf_jax.pairs.resize import resize
+from ralf_jax.poster.campaign.stamps import designer_digest
+from ralf_jax.poster.designer import Designer
+from ralf_jax.poster.framing.sizes import Size
 from ralf_jax.sources.design_json import to_json
 from ralf_jax.sources.designs import DesignRef, list_designs
 from ralf_jax.sources.designs.psd_writing import to_psd
 from ralf_jax.sources.drawing import draw
 from ralf_jax.sources.layers import LayeredDesign, box_of
 
-Maker = Callable[[LayeredDesign, str], dict[str, bytes]]  # the files for a design and a stem
+
+def mine_all(files: Sequence[Path], pixels: bool, filters: bool, out: Path, prune: bool) -> list[Outcome]:
+    options = digest(version("ralf-jax"), pixels, filters)
+
+    def work(ref: DesignRef, source: str) -> Work:
+        def make(stems: Sequence[str]) -> list[Made]:
+            return [Made(stem, pair_files(ref.open(), stem, pixels, filters)) for stem in stems]
+
+        stem = f"{ref.stem}-pairs"
+        return Work(source, source, {stem: options}, {stem: [f"{stem}.json"]}, make, is_whole=True)
+
+    return Runner(_orders(files, "-pairs", work), OutputFolder(out, files), prune=prune).run()
 
 
-class Batch:
-    """Names that would clash are refused before any work."""
+def resize_all(
+    files: Sequence[Path], sizes: Sequence[Size], designer: Designer, seed: int, out: Path, prune: bool
+) -> list[Outcome]:
+    options = digest(designer_digest(designer), seed)
 
-    def __init__(self, files: Sequence[Path], out: Path) -> None:
-        self._folder = OutputFolder(out, files)
-        self.designs, self.faults = find_designs(files)
-        check_names([ref.file.with_stem(ref.stem) for ref in self.designs])
+    def work(ref: DesignRef, source: str) -> Work:
+        stems = {f"{ref.stem}-{size}": size for size in sizes}
 
-    def run(self, makers: Mapping[str, Maker]) -> Iterator[tuple[DesignRef, list[str] | InputError]]:
-        """For each design and maker, the files' names or what was wrong. A maker's key ends its stem."""
-        for ref in self.designs:
-            try:
-                design = ref.open()
-            except InputError as error:
-                yield ref, error
-                continue
-            for ending, make in makers.items():
-                stem = f"{ref.stem}-{ending}"
+        def make(wanted: Sequence[str]) -> Iterator[Made]:
+            design = ref.open()
+            for stem in wanted:
                 try:
-                    self._folder.check(stem, [f"{stem}.json"])
-                    self._folder.write(stem, files := make(design, stem))
-                    yield ref, list(files)
+                    yield Made(stem, design_files(resize(design, stems[stem], designer, seed), stem))
                 except InputError as error:
-                    yield ref, InputError(f"{ref}: {error}")
+                    yield Made(stem, fault=f"{stems[stem]}: {error}")
+
+        names = {stem: [f"{stem}.{kind}" for kind in ("png", "json", "psd")] for stem in stems}
+        return Work(source, source, {s: digest(options, size) for s, size in stems.items()}, names, make)
+
+    return Runner(_orders(files, "", work), OutputFolder(out, files, RESIZED), prune=prune).run()
+
+
+def design_digest(ref: DesignRef, file_digest: Callable[[Path], str] = file_digest) -> str:
+    """A PSD file holds all that it shows. A JSON file may name pictures, and a parquet file has other rows."""
+    if ref.file.suffix.lower() in (".psd", ".psb"):
+        return digest(file_digest(ref.file), ref.index)
+    design = ref.open()
+    pixels = [each.pixels and hashlib.sha256(each.pixels.tobytes()).hexdigest() for each in design.layers]
+    return digest(to_json(replace(design, id=""), images=False), pixels)
+
+
+def _orders(files: Sequence[Path], ending: str, work: Callable[[DesignRef, str], Work]) -> list[Order]:
+    """Names that would clash are refused before any work."""
+    orders, last_digest = [], lru_cache(1)(file_digest)
+
+    def prepare(ref: DesignRef) -> Work:
+        return work(ref, design_digest(ref, last_digest))
+
+    for file in files:
+        refs, faults = find_designs([file])
+        orders += [Order(ref.stem + ending, file, str(ref), partial(prepare, ref)) for ref in refs]
+        orders += [
+            Order("", file, str(file), partial(prepare, DesignRef(file)), fault=str(f)) for f in faults
+        ]
+    check_names([o.source.with_stem(o.name.removesuffix(ending)) for o in orders if not o.fault])
+    return orders
 
 
 def find_designs(files: Sequence[Path]) -> tuple[list[DesignRef], list[InputError]]:

@@ -17,6 +17,7 @@ from ralf_jax.errors import InputError
 from ralf_jax.layout.boxes import to_edges
 from ralf_jax.layout.element import UNDERLAY, Element
 from ralf_jax.poster.brief import Brief, load_brief
+from ralf_jax.poster.campaign.template import literal
 from ralf_jax.poster.design import Design
 from ralf_jax.poster.designer import Designer, View
 from ralf_jax.poster.framing.sizes import parse_size
@@ -114,7 +115,7 @@ class Studio:
             archive.write(photo, f"photo{photo.suffix}")
             for asset in brief.assets:
                 archive.write(asset, asset.name)
-            archive.writestr("brief.json", json.dumps(job.brief or {}, indent=1) + "\n")
+            archive.writestr("brief.json", json.dumps(literal(job.brief or {}), indent=1) + "\n")
             archive.writestr("command.txt", shlex.join(words) + "\n")
         return file.getvalue()
 

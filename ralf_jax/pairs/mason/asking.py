@@ -7,14 +7,17 @@ from reprlib import repr as abridged
 from typing import Any
 
 from ralf_jax.errors import InputError
+from ralf_jax.files.batch import write_one
 from ralf_jax.files.outputs import OutputFolder
+from ralf_jax.files.receipts import Origin
+from ralf_jax.pairs.batch import design_digest
 from ralf_jax.pairs.dataset.records import digest
 from ralf_jax.pairs.mason.answerer import Answerer, find_layer
 from ralf_jax.pairs.mason.prompts import Answer
 from ralf_jax.pairs.mining import pairs_of
 from ralf_jax.pairs.pictures import png, two_layers
 from ralf_jax.pairs.rules import EFFECTS
-from ralf_jax.sources.designs import list_designs
+from ralf_jax.sources.designs import DesignRef, list_designs
 from ralf_jax.sources.layers import LayeredDesign
 
 
@@ -25,16 +28,22 @@ def ask_file(
     refs = list_designs(file)
     if (index is None and len(refs) != 1) or (index or 0) >= len(refs):
         raise InputError(f"{file}: holds {len(refs)} designs; choose one with --index, counting from 0")
-    ref, folder = refs[index or 0], OutputFolder(out, [file])
-    design = ref.open()
+    with OutputFolder(out, [file]).held() as folder:
+        return _ask(model, refs[index or 0], layer, folder)
+
+
+def _ask(model: Answerer | None, ref: DesignRef, layer: str, folder: OutputFolder) -> dict[str, Any] | None:
+    design, origin = ref.open(), Origin.of(ref.file, design_digest(ref), folder.path)
     query = find_layer(design, layer)
     stem = f"{ref.stem}-ask-{query.id if re.fullmatch(r'[a-z0-9_-]{1,40}', query.id) else digest(query.id)}"
+    folder.check_origin(stem, origin)
     folder.check(stem, [f"{stem}.json", f"{stem}.png"])
     answer = model.ask(design, query.id) if model else _by_rule(design, query.id)
     if answer.partner is None or answer.partner == query.id:
         if model:
             raise InputError(f"{model.chat.name}: named no other layer; it said {abridged(answer.reason)}")
-        folder.remove(stem)
+        if (earlier := folder.receipt(stem).origin) and earlier.digest != origin.digest:
+            write_one(folder, stem, dict.fromkeys(folder.files(stem)))  # that answer has become false
         return None
     partner = design.by_id[answer.partner]
     result = {
@@ -46,7 +55,9 @@ def ask_file(
         "picture": f"{stem}.png",
     }
     picture = two_layers(design, (query, partner), ("", f"given: {query.id}", f"partner: {partner.id}"))
-    folder.write(stem, {f"{stem}.json": json.dumps(result, indent=1).encode(), f"{stem}.png": png(picture)})
+    folder.claim(stem, origin)
+    files = {f"{stem}.json": json.dumps(result, indent=1).encode(), f"{stem}.png": png(picture)}
+    write_one(folder, stem, files)
     return result
 
 

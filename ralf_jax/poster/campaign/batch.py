@@ -1,52 +1,118 @@
-"""One brief on many photos, written to a folder."""
+"""Photos, or the rows of a sheet, as orders for the batch runner."""
 
-import re
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import lru_cache, partial
+from itertools import cycle
 from pathlib import Path
 
 import jax
+from PIL import Image
 
-from ralf_jax.files.outputs import OutputFolder, check_names
+from ralf_jax.errors import InputError
+from ralf_jax.files.batch import Runner
+from ralf_jax.files.folders import file_digest
+from ralf_jax.files.orders import Made, Order, Outcome, Work
+from ralf_jax.files.outputs import OutputFolder, check_names, name_key
+from ralf_jax.files.receipts import digest
 from ralf_jax.poster.brief import Brief
-from ralf_jax.poster.campaign.jobs import Job, Settings, run_jobs
-from ralf_jax.poster.campaign.overview import Outcome, Overview
+from ralf_jax.poster.campaign.jobs import Settings, make
+from ralf_jax.poster.campaign.overview import Overview
+from ralf_jax.poster.campaign.rows import PHOTO, Row, cell_path, read_rows
+from ralf_jax.poster.campaign.stamps import brief_digest, designer_digest
+from ralf_jax.poster.campaign.template import Template, plain_brief
 from ralf_jax.poster.designer import Designer
+from ralf_jax.sources.photos import MAX_PIXELS, MIN_SIDE, read_photo
 
-_SIZED = re.compile(r"(.+)-[0-9]+x[0-9]+")
+_PER_DEVICE = 2  # so that one photo is laid out while another is encoded
 
 
-class Batch:
-    """Faults that would fail every photo are refused before any work."""
+class Campaign:
+    """One run of `ralf generate`. Faults that would fail every photo or row are refused before any work."""
 
-    def __init__(self, photos: Sequence[Path], brief: Brief, out: Path, settings: Settings) -> None:
+    def __init__(
+        self, designer: Designer, brief: Path | list[str] | None, settings: Settings, out: Path, prune: bool
+    ) -> None:
+        self._designer, self._brief, self._settings, self._prune = designer, brief, settings, prune
+        self._folder = OutputFolder(out, [brief] if isinstance(brief, Path) else [])
+        self._options = digest(designer_digest(designer), settings.options)
+        self._devices, self._file_digest = cycle(jax.local_devices()), lru_cache(64)(file_digest)
+
+    def of_photos(self, photos: Sequence[Path]) -> list[Outcome]:
         check_names(photos)
-        inputs = [*photos, *brief.assets, Path(brief.source)]
-        self._photos = photos[jax.process_index() :: jax.process_count()]  # this host's share
-        self._folder, self._overview = OutputFolder(out, inputs), Overview(out, inputs, jax.process_index())
-        self._brief, self._settings = brief, settings
-        if settings.sizes:
-            self._overview.check()
+        brief = plain_brief(self._brief)
+        self._settings.check(self._designer, brief)
+        work = partial(self._work, read_brief=lambda: brief, is_row=False)
+        return self._run([Order(p.stem, p, str(p), partial(work, p.stem, p)) for p in photos], None)
 
-    def __len__(self) -> int:
-        return len(self._photos)
+    def of_rows(self, sheet: Path) -> list[Outcome]:
+        rows = read_rows(sheet)
+        template = Template(self._brief, rows[0].cells, sheet.parent)
+        faults, orders = _faults(sheet, rows), []
+        for row in rows:
+            photo = sheet.parent / cell_path(row.cells[PHOTO])
+            work = partial(self._work, row.name, photo, partial(template.fill, row.cells), is_row=True)
+            where = f"{sheet}: row {row.number}"
+            orders.append(Order(row.name, photo, where, work, row.number, faults.get(row.number, "")))
+        self._folder.protect([sheet])
+        return self._run(orders, sheet)
 
-    def run(self, designer: Designer) -> Generator[Outcome]:
-        settings, jobs = self._settings, [Job(photo.stem, photo, self._brief) for photo in self._photos]
-        settings.check(designer, self._brief)
-        # a.jpg at 300x250 and a-300x250.jpg at its own size have the same files, and may trade them.
-        names = {job.name for job in jobs}
-        for match in filter(None, map(_SIZED.fullmatch, names)):
-            if match[1] in names:
-                for name in match[0], match[1]:
-                    self._folder.remove(name, keep=settings.file_names(name))
-        outcomes = [Outcome(job.name, str(job.photo), None, "pending") for job in jobs]
+    def _run(self, orders: list[Order], sheet: Path | None) -> list[Outcome]:
+        self._folder.protect(order.source for order in orders)
+        host, hosts = jax.process_index(), jax.process_count()
+        is_wanted = bool(sheet or self._settings.sizes)
+        overview = Overview(self._folder, orders, is_wanted, host, hosts)
+        workers = _PER_DEVICE * jax.local_device_count()
+        return Runner(orders, self._folder, sheet, self._prune, workers, host, hosts, overview).run()
+
+    def _work(self, name: str, photo: Path, read_brief: Callable[[], Brief], is_row: bool) -> Work:
+        """Each step reads the brief again, since those of a long sheet would fill the memory."""
+        designer, settings, stems = self._designer, self._settings, self._settings.stems(name)
+        brief = read_brief()
+        source, words = self._file_digest(photo), brief_digest(brief, self._file_digest)
+
+        def check() -> None:
+            if is_row:
+                settings.check(designer, read_brief())
+            _check_photo(photo)
+
+        def made(wanted: Sequence[str]) -> list[Made]:
+            with jax.default_device(next(self._devices)):
+                return list(make(designer, photo, read_brief(), settings, {s: stems[s] for s in wanted}))
+
+        return Work(
+            source,
+            # A row has one true wording. Another brief for a photo is only another try.
+            content=digest(source, words) if is_row else source,
+            options={stem: digest(self._options, words, photo.name, size) for stem, size in stems.items()},
+            files={stem: settings.file_names(stem) for stem in stems},
+            make=made,
+            check=check,
+            inputs=brief.assets,
+        )
+
+
+def _faults(sheet: Path, rows: list[Row]) -> dict[int, str]:
+    """By row, what is wrong with its cells. Rows that share a name are a fault of the whole sheet."""
+    faults: dict[int, str] = {}
+    seen: dict[str, Row] = {}
+    for row in rows:
         try:
-            for index, outcome in enumerate(run_jobs(designer, jobs, settings, self._folder)):
-                outcomes[index] = outcome
-                yield outcome
-        finally:
-            has_written = any(outcome.files for outcome in outcomes)
-            if has_written and settings.sizes:
-                self._overview.write(outcomes)
-            elif has_written:
-                self._overview.remove()  # it may show posters that are gone
+            row.check()
+        except InputError as error:
+            faults[row.number] = str(error)
+            continue
+        if (first := seen.setdefault(name_key(row.name), row)) is not row:
+            raise InputError(
+                f"{sheet}: row {row.number}: name: the results of {row.name!r} would overwrite "
+                f"those of row {first.number}; give each its own name in a 'name' column"
+            )
+    return faults
+
+
+def _check_photo(path: Path) -> None:
+    """By its header, since decoding each photo twice would double the wait."""
+    with suppress(OSError, ValueError, SyntaxError, Image.DecompressionBombError), Image.open(path) as image:
+        if min(image.size) >= MIN_SIDE and image.width * image.height < MAX_PIXELS:
+            return
+    read_photo(path)  # for its account of the fault

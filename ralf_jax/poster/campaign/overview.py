@@ -1,138 +1,109 @@
-"""A whole run at a glance: report.csv, and index.html with the posters most worth a second look first."""
+"""report.csv and index.html. They cover the whole folder, so a smaller run takes nothing out of them."""
 
-import csv
-import io
-import os
-import re
-from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
-from html import escape
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
-from urllib.parse import quote
 
+from pydantic import TypeAdapter
+
+from ralf_jax.errors import InputError
+from ralf_jax.files.orders import Order, Outcome
 from ralf_jax.files.outputs import OutputFolder
+from ralf_jax.files.receipts import REPORTS, load, save
+from ralf_jax.files.stopping import say
+from ralf_jax.poster.campaign.page import Listing, Proof, page, stem_files, table
 
-_HEAD = """<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>Posters</title>
-<style>
-body { margin: 0 auto; padding: 24px; max-width: 1500px; font: 15px/1.4 system-ui, sans-serif;
-       background: #e9e9ec; color: #1c1c20; overflow-wrap: anywhere }
-h1 { margin: 0 } h2 { margin: 0 0 12px; font-size: 17px } small { font-weight: normal; color: #5b5b66 }
-section { margin-top: 16px; padding: 16px; background: #fff; border-radius: 8px }
-section > div { display: flex; flex-wrap: wrap; gap: 20px; align-items: start }
-figure { margin: 0; max-width: 100% } figcaption { width: 0; min-width: max(100%, 170px); font-size: 13px }
-img { display: block; max-width: 100%; height: auto; margin-bottom: 6px; outline: 1px solid #0002 }
-ul, section p { margin: 4px 0 0; padding: 0; list-style: none }
-li { color: #8a4b00 } section p { color: #b3261e }
-a { color: #1d55b8 }
-</style>
-<h1>Posters</h1>
-"""
-_TALLEST, _WIDEST = 280, 500  # pixels of a picture on the page
-
-
-@dataclass(frozen=True)
-class Proof:
-    """The best poster of one size."""
-
-    width: int
-    height: int
-    picture: str | None  # a file of it that a browser can show
-    score: float
-    doubts: Sequence[str]
-
-
-@dataclass(frozen=True)
-class Outcome:
-    name: str
-    photo: str
-    row: int | None
-    status: Literal["made", "unchanged", "failed", "pending"]
-    message: str = ""
-    files: Sequence[str] = ()
-    proofs: Sequence[Proof] = ()
+_FOR_BROWSERS = "webp", "jpg", "png", "svg"  # the lightest first
+_OUTCOMES = TypeAdapter(list[Outcome])
+_STAMP = "report"  # each is a newer version of the last
 
 
 class Overview:
-    def __init__(self, out: Path, inputs: Iterable[Path], host: int = 0) -> None:
-        """Where several hosts share a run, each reports on its own part."""
-        self._folder, suffix = OutputFolder(out, inputs, f".ralf/overview{host}"), f"-host{host}" * (host > 0)
-        self._index, self._report = f"index{suffix}.html", f"report{suffix}.csv"
+    """Where several hosts share a run, each reports on its own part, and host 0 also on earlier runs."""
+
+    def __init__(
+        self, folder: OutputFolder, orders: Sequence[Order], is_wanted: bool, host: int = 0, hosts: int = 1
+    ) -> None:
+        """A report that is not wanted is still kept true, if there is one."""
+        self._folder, self._reports = folder, folder.section(REPORTS)
+        self._is_wanted, self._host, self._hosts = is_wanted, host, hosts
+        self._names = {order.name for order in orders}
+        self._is_sheet = any(order.row for order in orders)
+        self._earlier: list[Outcome] = []
 
     def check(self) -> None:
-        self._folder.check("", [self._index, self._report])
+        if self._is_wanted:
+            for file in _files(self._host):
+                self._reports.check(file.stem, [file.name])
+        self._is_wanted = self._is_wanted or any(self._reports.files(f.stem) for f in _files(self._host))
+        if self._is_wanted and self._host == 0:
+            self._earlier = self._from_earlier_runs()
 
-    def write(self, outcomes: Collection[Outcome]) -> None:
-        page, table = _page(outcomes, self._report), _table(outcomes)
-        # Excel takes a CSV file for UTF-8 only by its byte-order mark.
-        files = {
-            self._index: page.encode(errors="replace"),
-            self._report: table.encode("utf-8-sig", "replace"),
-        }
-        self._folder.write("", files)
+    def write(self, outcomes: Sequence[Outcome], is_last: bool) -> None:
+        if not self._is_wanted:
+            return
+        (index, report), rows = _files(self._host), {each.name for each in self._earlier if each.row}
+        listed = [*outcomes, *self._earlier] if self._is_sheet else [*self._earlier, *outcomes]
+        # A photo that was refused a row's name has none of that row's files.
+        listings = [
+            Listing(each, [], {}, {}) if not each.row and each.name in rows else self._listing(each)
+            for each in listed
+        ]
+        try:
+            save(self._saved(self._host), [each for each in listed if each.row or each.status != "failed"])
+            for file, data in ((index, page(listings, report.name)), (report, table(listings))):
+                known = self._reports.files(file.stem).get(file.name)
+                if known and not self._reports.is_ours(file.name, known.hashes):  # as a spreadsheet saves it
+                    self._reports.supersede(file.stem, [file.name], edited_too=True)
+                self._reports.write(file.stem, {file.name: data}, stamp=_STAMP)
+            self._supersede_other_hosts()
+            if is_last:
+                say(f"see {self._folder.path / index}")
+        except InputError:  # such as a report that is open in Excel, on Windows
+            if is_last:
+                raise
 
-    def remove(self) -> None:
-        self._folder.remove("")
+    def _from_earlier_runs(self) -> list[Outcome]:
+        """All that this run says nothing new about."""
+        folder = self._folder
+        states = sorted(self._saved(0).parent.glob("host*"))
+        saved = [each for file in states for each in load(file, _OUTCOMES) or []]
+        rows = (
+            [] if self._is_sheet else sorted((each for each in saved if each.row), key=lambda e: e.row or 0)
+        )
+        statuses, taken = {each.name: each for each in saved if not each.row}, {each.name for each in rows}
+        photos = []
+        for name in folder.names():
+            receipt = folder.receipt(name)
+            is_renewed = name in self._names or (self._is_sheet and receipt.sheet)
+            if name not in taken and not is_renewed and folder.files(name):
+                source = receipt.origin.absolute if receipt.origin else ""
+                photos.append(statuses.get(name) or Outcome(name, source, None, "unchanged"))
+        return rows + photos
+
+    def _listing(self, outcome: Outcome) -> Listing:
+        files = self._folder.files(outcome.name) if Path(outcome.name).name == outcome.name else {}
+        proofs, pictures = {}, {}
+        for stem, kept in (self._folder.receipt(outcome.name).notes if files else {}).items():
+            newest = [file for file in stem_files(stem, files) if files[file].stamp == kept["stamp"]]
+            if newest and kept["note"]:
+                proofs[stem] = Proof(**kept["note"])
+                best = [f"{stem}-1.{kind}" for kind in _FOR_BROWSERS]
+                if shown := [file for file in best if file in newest] or [f for f in best if f in files]:
+                    pictures[stem] = shown[0]
+        return Listing(outcome, list(files), proofs, pictures)
+
+    def _supersede_other_hosts(self) -> None:
+        """Host 0 has taken over what the further hosts of an earlier run reported."""
+        if self._host == 0:
+            for name in self._reports.names():
+                if (host := int(name.partition("-host")[2] or 0)) >= self._hosts:
+                    self._reports.supersede(name, self._reports.files(name))
+                    self._saved(host).unlink(missing_ok=True)
+
+    def _saved(self, host: int) -> Path:
+        return self._folder.records / "outcomes" / f"host{host}"
 
 
-def _table(outcomes: Iterable[Outcome]) -> str:
-    text = io.StringIO()
-    table = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    table.writerow(["row", "name", "photo", "outcome", "message", "second look", "files"])
-    for each in outcomes:
-        doubts = "; ".join(f"{p.width}x{p.height}: {doubt}" for p in each.proofs for doubt in p.doubts)
-        cells = each.name, each.photo, each.status, each.message, doubts, " | ".join(each.files)
-        table.writerow([each.row, *map(_as_text, cells)])
-    return text.getvalue()
-
-
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula. So would one that splits at semicolons."""
-    return re.sub(r"(^|[;\t\r\n])(\s*[=+@-])", r"\1'\2", cell)
-
-
-def _page(outcomes: Collection[Outcome], report: str) -> str:
-    counts = Counter(outcome.status for outcome in outcomes)
-    doubted = sum(bool(proof.doubts) for outcome in outcomes for proof in outcome.proofs)
-    summary = ", ".join(f"{count} {status}" for status, count in counts.items())
-    lead = f'<p>{summary}. Posters worth a second look: {doubted}. <a href="{report}">{report}</a></p>\n'
-    return _HEAD + lead + "".join(map(_section, sorted(outcomes, key=_urgency)))
-
-
-def _urgency(outcome: Outcome) -> tuple[bool, int, float]:
-    scores = [proof.score for proof in outcome.proofs]
-    doubts = sum(len(proof.doubts) for proof in outcome.proofs)
-    return outcome.status != "failed", -doubts, min(scores, default=2)
-
-
-def _section(outcome: Outcome) -> str:
-    row = f"row {outcome.row}, " if outcome.row else ""
-    title = f"<h2>{escape(outcome.name)} <small>{row}{outcome.status}</small></h2>"
-    fault = f"<p>{escape(outcome.message)}</p>" if outcome.message else ""
-    figures = "".join(_figure(outcome, proof) for proof in outcome.proofs)
-    return f"<section>{title}{fault}<div>{figures}</div></section>\n"
-
-
-def _figure(outcome: Outcome, proof: Proof) -> str:
-    size, picture = f"{proof.width}x{proof.height}", ""
-    ends = {file: file.removeprefix(outcome.name) for file in outcome.files}
-    if len(outcome.proofs) > 1:
-        ends = {file: end for file, end in ends.items() if end.startswith((f"-{size}-", f"-{size}."))}
-    links = " ".join(
-        f'<a href="{_url(file)}">{escape(end.removeprefix(f"-{size}")[1:])}</a>' for file, end in ends.items()
-    )
-    if proof.picture:
-        scale, url = min(1, _TALLEST / proof.height, _WIDEST / proof.width), _url(proof.picture)
-        shape = f'width="{round(scale * proof.width)}" height="{round(scale * proof.height)}"'
-        picture = f'<a href="{url}"><img src="{url}" {shape} loading="lazy" alt="{size}"></a>'
-    doubts = "".join(f"<li>{escape(doubt)}</li>" for doubt in proof.doubts)
-    return f"<figure>{picture}<figcaption><b>{size}</b> {links}<ul>{doubts}</ul></figcaption></figure>"
-
-
-def _url(file: str) -> str:
-    return quote(os.fsencode(file))
+def _files(host: int) -> tuple[Path, Path]:
+    suffix = f"-host{host}" if host else ""
+    return Path(f"index{suffix}.html"), Path(f"report{suffix}.csv")

@@ -13,6 +13,26 @@ from ralf_jax.poster.campaign.rows import cell_path, column_key
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^{}]*)\}")
 _PATHS = "image", "font", "headline_font", "logo", "brand"
 _CONTENT = "text", "image"
+_OF_RESULTS = "score", "references", "layouts"
+
+
+def plain_brief(source: Path | list[str] | None) -> Brief:
+    """For a run without rows, where a placeholder is a mistake. A result's layout has its words as drawn."""
+    fields = read_json(source) if isinstance(source, Path) else source
+    if isinstance(fields, dict) and not fields.keys().isdisjoint(_OF_RESULTS):
+        return load_brief(source)
+    return Template(source, (), Path()).fill({})
+
+
+def literal(value: Any) -> Any:
+    """The fields of a brief, such that no brace in them starts a placeholder."""
+    if isinstance(value, dict) and not value.keys().isdisjoint(_OF_RESULTS):
+        return value
+    if isinstance(value, list):
+        return [literal(item) for item in value]
+    if isinstance(value, dict):
+        return {name: literal(item) for name, item in value.items()}
+    return value.replace("{", "{{").replace("}", "}}") if isinstance(value, str) else value
 
 
 class Template:
@@ -47,7 +67,9 @@ class Template:
         names = [match[1] for match in _PLACEHOLDER.finditer(value) if match[1] is not None]
         for name in names:
             if column_key(name) not in cells:
-                raise InputError(f"{self._name}: {unknown('column', name, cells)}; write {{{{ for a brace")
+                needs_rows = f"{{{name}}} is a placeholder, which needs --rows"
+                cause = unknown("column", name, cells) if cells else needs_rows
+                raise InputError(f"{self._name}: {cause}; for literal braces write {{{{{name}}}}}")
         if not all(cells[column_key(name)].strip() for name in names):
             return None
         text = _PLACEHOLDER.sub(lambda m: m[0][0] if m[1] is None else cells[column_key(m[1])], value)

@@ -1,0 +1,37 @@
+"""Digests of what a poster depends on. They go by contents, never by where a file lies."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+
+import jax
+import numpy as np
+
+from ralf_jax.errors import InputError
+from ralf_jax.files.receipts import digest
+from ralf_jax.poster.brief import Brief
+from ralf_jax.poster.designer import Designer
+from ralf_jax.poster.framing.sizes import parse_size
+
+
+def designer_digest(designer: Designer) -> str:
+    model, library = designer.model, designer.library
+    arrays = [model.weights, model.layout_weights, library and (library.keys, library.layouts)]
+    weights = hashlib.sha256()
+    for array in jax.tree.leaves(arrays):
+        weights.update(np.asarray(array).tobytes())
+    return digest(version("ralf-jax"), model.manifest, library and library.ids, weights.hexdigest())
+
+
+def brief_digest(brief: Brief, file_digest: Callable[[Path], str]) -> str:
+    # `sizes` holds paths as they were typed, so each variant is taken as it was read.
+    variants = {"": brief}
+    for size in map(parse_size, brief.sizes):
+        with suppress(InputError):  # it leaves nothing to place
+            variants[str(size)] = brief.at(size.width, size.height)
+    fields = {size: each.model_dump(exclude={"sizes", "brand"}) for size, each in variants.items()}
+    return digest(
+        fields, default=lambda value: file_digest(value) if isinstance(value, Path) else repr(value)
+    )
