@@ -14,10 +14,11 @@ from pathlib import Path
 from tqdm import tqdm
 
 from ralf_jax.errors import InputError
+from ralf_jax.files.cache import digest
 from ralf_jax.files.folders import file_digest
 from ralf_jax.files.orders import Made, Order, Outcome, Reporter, Status, Work
 from ralf_jax.files.outputs import SUPERSEDED, OutputFolder
-from ralf_jax.files.receipts import ORIGIN, Origin, digest, load, save
+from ralf_jax.files.receipts import ORIGIN, Origin, load, save
 from ralf_jax.files.stopping import deferred_signals, say
 
 _WAKE = 0.1  # seconds between looks for a signal
@@ -59,7 +60,7 @@ class Runner:
 
     def run(self) -> list[Outcome]:
         """Prints as it goes. An outcome with a message is one that the user must see to."""
-        run = digest(self.hosts, [(order.name, order.where) for order in self.orders])[:16]
+        run = digest((self.hosts, [order.name for order in self.orders]))
         with self.folder.held(run, self.host):
             if self.reporter:
                 self.reporter.check()
@@ -256,7 +257,7 @@ class Runner:
 
 
 def write_one(folder: OutputFolder, name: str, files: Mapping[str, bytes | None]) -> None:
-    """For a result that is made afresh each time, such as scores. An earlier one that differs is superseded."""
+    """For a result that is made each time, such as scores. An earlier one that differs is superseded."""
     kept = folder.write(name, files)
     _tell_changes(folder)
     if kept:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
-from ralf_jax.files.receipts import digest
+from ralf_jax.files.cache import digest
 
 Status = Literal["made", "unchanged", "failed", "pending"]
 
@@ -34,7 +34,7 @@ class Work:
     is_whole: bool = False  # `make` decides which files there are, beyond those asked for
 
     def stamp(self, stem: str) -> str:
-        return digest(self.content, self.options[stem])
+        return digest((self.content, self.options[stem]))
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,8 @@
 """What an output folder remembers about the files written for each name, under `.ralf`."""
 
-import hashlib
 import json
 import os
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -62,11 +60,6 @@ class Receipt:
 
 RECEIPT, ORIGIN = TypeAdapter(Receipt), TypeAdapter(Origin)
 _FIRST_RECORD = TypeAdapter(dict[Ending, list[str]])
-
-
-def digest(*parts: Any, default: Callable[[Any], Any] = repr) -> str:
-    """`default` stands in for whatever has no JSON form."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=default).encode()).hexdigest()
 
 
 def load(file: Path, shape: TypeAdapter[Shape]) -> Shape | None:

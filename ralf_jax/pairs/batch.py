@@ -11,10 +11,11 @@ from typing import Any
 
 from ralf_jax.errors import InputError
 from ralf_jax.files.batch import Runner
+from ralf_jax.files.cache import digest
 from ralf_jax.files.folders import file_digest
 from ralf_jax.files.orders import Made, Order, Outcome, Work
 from ralf_jax.files.outputs import OutputFolder, check_names
-from ralf_jax.files.receipts import RESIZED, digest
+from ralf_jax.files.receipts import RESIZED
 from ralf_jax.pairs.mining import check_count, mine
 from ralf_jax.pairs.pictures import pair_pictures, png
 from ralf_jax.pairs.resize import resize
@@ -29,7 +30,7 @@ from ralf_jax.sources.layers import LayeredDesign, box_of
 
 
 def mine_all(files: Sequence[Path], pixels: bool, filters: bool, out: Path, prune: bool) -> list[Outcome]:
-    options = digest(version("ralf-jax"), pixels, filters)
+    options = digest((version("ralf-jax"), pixels, filters))
 
     def work(ref: DesignRef, source: str) -> Work:
         def make(stems: Sequence[str]) -> list[Made]:
@@ -44,7 +45,7 @@ def mine_all(files: Sequence[Path], pixels: bool, filters: bool, out: Path, prun
 def resize_all(
     files: Sequence[Path], sizes: Sequence[Size], designer: Designer, seed: int, out: Path, prune: bool
 ) -> list[Outcome]:
-    options = digest(designer_digest(designer), seed)
+    options = digest((designer_digest(designer), seed))
 
     def work(ref: DesignRef, source: str) -> Work:
         stems = {f"{ref.stem}-{size}": size for size in sizes}
@@ -58,18 +59,18 @@ def resize_all(
                     yield Made(stem, fault=f"{stems[stem]}: {error}")
 
         names = {stem: [f"{stem}.{kind}" for kind in ("png", "json", "psd")] for stem in stems}
-        return Work(source, source, {s: digest(options, size) for s, size in stems.items()}, names, make)
+        return Work(source, source, {s: digest((options, size)) for s, size in stems.items()}, names, make)
 
     return Runner(_orders(files, "", work), OutputFolder(out, files, RESIZED), prune=prune).run()
 
 
 def design_digest(ref: DesignRef, file_digest: Callable[[Path], str] = file_digest) -> str:
-    """A PSD file holds all that it shows. A JSON file may name pictures, and a parquet file has other rows."""
+    """A PSD file holds all that it shows. A JSON file may name pictures, and a parquet file has more rows."""
     if ref.file.suffix.lower() in (".psd", ".psb"):
-        return digest(file_digest(ref.file), ref.index)
+        return digest((file_digest(ref.file), ref.index))
     design = ref.open()
     pixels = [each.pixels and hashlib.sha256(each.pixels.tobytes()).hexdigest() for each in design.layers]
-    return digest(to_json(replace(design, id=""), images=False), pixels)
+    return digest((to_json(replace(design, id=""), images=False), pixels))
 
 
 def _orders(files: Sequence[Path], ending: str, work: Callable[[DesignRef, str], Work]) -> list[Order]:

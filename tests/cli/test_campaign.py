@@ -1,8 +1,11 @@
 import csv
 import json
 import shutil
+from functools import partial
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
+import jax
 import pytest
 from PIL import Image, ImageDraw
 
@@ -14,9 +17,14 @@ BRIEF = [{"label": "text", "text": "{headline}"}, {"label": "text", "text": "{pr
 
 class Shop:
     def __init__(self, folder):
-        self.folder, self.out = folder, folder / "out"
+        self.folder = folder
+        folder.mkdir()
         (folder / "brief.json").write_text(json.dumps(BRIEF))
         self.paint("firebrick")
+
+    @property
+    def out(self):
+        return self.folder / "out"
 
     def paint(self, color):
         photo = Image.new("RGBA", (200, 200))
@@ -39,7 +47,9 @@ class Shop:
         return [row["outcome"] for row in self.report()]
 
     def posters(self):
-        return sorted({path.name for path in self.out.glob("[!.]*")} - {"index.html", "report.csv"})
+        return sorted(
+            {path.name for path in self.out.glob("[!.]*")} - {"index.html", "report.csv", "superseded"}
+        )
 
     def texts(self, name):
         (layout,) = json.loads((self.out / name).read_text())["layouts"]
@@ -49,7 +59,7 @@ class Shop:
 @pytest.fixture
 def shop(starter, monkeypatch, tmp_path):
     monkeypatch.setattr(Designer, "load", lambda *_: starter)
-    return Shop(tmp_path)
+    return Shop(tmp_path / "shop")
 
 
 def test_each_row_is_made_in_each_size_and_format(shop):
@@ -85,6 +95,7 @@ def test_a_rerun_does_only_what_changed_and_leaves_nothing_stale(shop):
     assert shop.outcomes() == ["made", "unchanged", "made", "failed"]
     assert shop.posters() == [f"{name}-300x250.json" for name in "abc"]
     assert shop.texts("b-300x250.json") == ["B", "2"]
+    assert [shop.texts(f"superseded/{name}-300x250.json") for name in "bde"] == [[t, "1"] for t in "BDE"]
     assert (shop.out / "a-300x250.json").stat().st_mtime_ns == before
 
     shop.paint("navy")
@@ -103,24 +114,63 @@ def test_a_changed_brand_is_a_change(shop):
         assert color in (shop.out / "a-300x250.json").read_text()
 
 
-def test_a_name_may_take_over_the_files_of_a_size(shop):
+def test_a_size_does_not_take_the_files_of_another_row(shop):
     rows = "a;a.png;First;", "a-300x250;a.png;Second;"
-    assert shop.run(*rows, sizes="") == shop.run(*rows) == 0
-    assert shop.posters() == ["a-300x250-300x250.json", "a-300x250.json"]
-    assert shop.texts("a-300x250.json") == ["First"]
+    assert (shop.run(*rows, sizes=""), shop.run(*rows)) == (0, 2)
+    assert shop.texts("a-300x250.json") == ["Second"]
 
 
-def test_photos_too_may_trade_files_and_drop_a_size(shop):
-    photos = [
-        str(shop.folder / "a.png"),
-        str(shutil.copy(shop.folder / "a.png", shop.folder / "a-99x99.png")),
-    ]
-    words = ["generate", *photos, "--out", str(shop.out), "--format", "json"]
-    assert main(words) == main([*words, "--size", "99x99"]) == 0
-    assert shop.posters() == ["a-99x99-99x99.json", "a-99x99.json"]
-    assert shop.outcomes() == ["made", "made"]
+def test_a_limit_that_no_poster_meets_costs_no_poster(shop):
+    rows = "a;a.png;A;", "b;a.png;B;"
+    assert shop.run(*rows, more=("--format", "jpg")) == 0
+    assert shop.run(*rows, more=("--format", "jpg", "--max-kb", "1")) == 2
+    assert (shop.outcomes(), shop.posters()) == (["failed"] * 2, ["a-300x250-1.jpg", "b-300x250-1.jpg"])
+
+
+def test_a_moved_project_and_reordered_sizes_are_up_to_date(shop, examples):
+    shutil.copy(examples / "logo.svg", shop.folder / "logo.svg")
+    logo = {"id": "logo", "label": "logo", "image": "{price}"}
+    sizes = {"250x300": {"elements": {"logo": {"image": "{price}"}}}}
+    (shop.folder / "brief.json").write_text(json.dumps({"elements": [BRIEF[0], logo], "sizes": sizes}))
+    assert shop.run("a;a.png;A;logo.svg", sizes="300x250,250x300") == 0
+    shop.folder = shop.folder.rename(shop.folder.with_name("moved"))
+    assert shop.run("a;a.png;A;logo.svg", sizes="250x300 300x250") == 0
+    assert shop.outcomes() == ["unchanged"]
+    (shop.folder / "logo.svg").write_text((examples / "logo.svg").read_text() + "<!-- new -->")
+    assert shop.run("a;a.png;A;logo.svg") == 0
+    assert (shop.outcomes(), shop.posters()) == (["made"], ["a-300x250.json"])
+
+
+def test_the_report_outlives_smaller_runs_and_a_spreadsheet(shop):
+    rows = "mug;a.png;A;", "lost;gone.png;B;"
+    assert shop.run(*rows) == 2
+    first = shop.report()
+    words = ["generate", str(shop.folder / "a.png"), "--out", str(shop.out), "--format", "json"]
     assert main(words) == 0
-    assert sorted(path.name for path in shop.out.glob("[!.]*")) == ["a-99x99.json", "a.json"]
+    assert shop.report() == first
+    assert main([*words, "--size", "300x250"]) == 0
+    assert shop.report()[:2] == first
+    assert shop.report()[2]["files"] == "a.json | a-300x250.json"
+
+    (shop.out / "report.csv").write_text("row;name;my notes")
+    assert shop.run(rows[0], more=("--format", "json", "--prune")) == 0
+    assert [(row["name"], row["outcome"]) for row in shop.report()] == [("mug", "unchanged"), ("a", "made")]
+    assert (shop.out / "superseded/report.csv").read_text() == "row;name;my notes"
+
+
+def test_hosts_report_their_parts_until_one_host_takes_over(shop, monkeypatch):
+    rows = "a;a.png;A;", "b;a.png;B;"
+    with monkeypatch.context() as patch:
+        for host in (1, 0):
+            fake = SimpleNamespace(
+                **vars(jax) | {"process_index": partial(int, host), "process_count": lambda: 2}
+            )
+            patch.setattr("ralf_jax.poster.campaign.batch.jax", fake)
+            assert shop.run(*rows) == 0
+    assert [row["name"] for row in shop.report()] == ["a"]
+    assert "b-300x250.json" in (shop.out / "report-host1.csv").read_text()
+    assert shop.run(*rows) == 0
+    assert (shop.outcomes(), shop.posters()) == (["unchanged"] * 2, ["a-300x250.json", "b-300x250.json"])
 
 
 def test_an_interrupted_run_goes_on_where_it_stopped(shop, monkeypatch):
@@ -142,12 +192,13 @@ def test_an_interrupted_run_goes_on_where_it_stopped(shop, monkeypatch):
 def test_the_users_work_is_kept(shop, capsys):
     assert shop.run("a;a.png;A;", "b;a.png;B;") == 0
     assert shop.run("x;a.png;X;", sheet="other.csv") == shop.run("a;gone.png;A;") == 2
-    assert "holds the posters of rows.csv" in capsys.readouterr().err
+    assert "holds the posters of another sheet" in capsys.readouterr().err
     assert len(shop.posters()) == 2
     for name in shop.posters():
         (shop.out / name).write_text("retouched")
     assert shop.run("a;a.png;New;") == 2
     assert [(shop.out / name).read_text() for name in shop.posters()] == ["retouched"] * 2
+    shutil.rmtree(shop.out / ".ralf")
     (shop.out / "index.html").write_text("mine")
     assert shop.run("c;a.png;C;") == 2
     assert (shop.out / "index.html").read_text() == "mine"

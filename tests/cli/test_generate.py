@@ -40,10 +40,46 @@ def test_it_writes_json_png_and_svg_at_the_photos_size(generate, examples, tmp_p
     assert [element["label"] for element in result["layouts"][1]["elements"]] == ["logo", "text", "text"]
 
 
-def test_a_rerun_leaves_no_stale_poster(generate, examples, tmp_path):
-    assert generate(examples / "rocket.jpg", "-n", 2) == 0
-    assert generate(examples / "rocket.jpg", "-n", 1, "--format", "jpg,saliency") == 0
-    assert written(tmp_path) == ["rocket-1.jpg", "rocket-saliency.png"]
+def test_other_sizes_formats_and_ranks_stay_until_pruned(generate, examples, tmp_path):
+    photo, first = examples / "rocket.jpg", ["rocket-1.jpg", "rocket-2.jpg", "rocket.json"]
+    assert generate(photo, "-n", 2, "--elements", "text", "--format", "json,jpg") == 0
+    before = [(tmp_path / "out" / name).read_bytes() for name in first]
+    assert generate(photo, "-n", 1, "--format", "saliency") == 0
+    assert generate("--size", "300x250", photo, "-n", 1, "--format", "json") == 0
+    assert [(tmp_path / "out" / name).read_bytes() for name in first] == before
+    assert {"rocket-saliency.png", "rocket-300x250.json"} < set(written(tmp_path))
+    assert generate(photo, "-n", 1, "--format", "jpg", "--prune") == 0
+    assert written(tmp_path) == ["index.html", "report.csv", "rocket-1.jpg"]
+    assert "300x250" not in (tmp_path / "out/report.csv").read_text()
+
+
+def test_another_photo_of_the_same_name_is_refused(generate, examples, tmp_path, capsys):
+    for folder, photo in (("shoes", "rocket.jpg"), ("bags", "coffee.jpg")):
+        (tmp_path / folder).mkdir()
+        shutil.copy(examples / photo, tmp_path / folder / "main.jpg")
+    assert generate(tmp_path / "shoes/main.jpg", "--format", "json") == 0
+    before = (tmp_path / "out/main.json").read_text()
+    assert generate(tmp_path / "bags/main.jpg", "--format", "json") == 2
+    assert str(tmp_path / "shoes/main.jpg") in capsys.readouterr().err
+    assert (tmp_path / "out/main.json").read_text() == before
+
+
+def test_a_placeholder_needs_rows_but_a_results_braces_are_words(generate, examples, tmp_path, capsys):
+    brief, photo = tmp_path / "brief.json", examples / "rocket.jpg"
+    brief.write_text(json.dumps([{"label": "text", "text": "From {price}"}]))
+    assert generate(photo, "--brief", brief) == 2
+    assert "needs --rows; for literal braces write {{price}}" in capsys.readouterr().err
+
+    brief.write_text(json.dumps([{"label": "text", "text": "{{price}} {{{{"}]))
+    posters = []
+    for _ in range(2):
+        assert generate(photo, "--brief", brief, "-n", 1, "--format", "json,png") == 0
+        (layout,) = json.loads((tmp_path / "out/rocket.json").read_text())["layouts"]
+        assert [element["text"] for element in layout["elements"] if "text" in element] == ["{price} {{"]
+        posters.append((tmp_path / "out/rocket-1.png").read_bytes())
+        brief.write_text(json.dumps(layout))
+        shutil.rmtree(tmp_path / "out")
+    assert posters[0] == posters[1]
 
 
 def test_a_bad_photo_neither_stops_nor_changes_the_rest(generate, examples, tmp_path, capsys):

@@ -108,8 +108,11 @@ def test_the_command_writes_pictures_passes_a_bad_file_and_leaves_nothing_stale(
     assert Pair(pair["type"], pair["lower"], pair["upper"]) in planted.pairs
     assert sorted(file.name for file in out.glob("a*")) == [pair["picture"], "a-pairs.json"]
 
+    assert (out / "superseded/a-pairs-2.png").exists()
+
     (out / pair["picture"]).write_text("mine now")
-    assert main(["pairs", "mine", str(good), "--out", str(out)]) == 2
+    assert main(["pairs", "mine", str(good), "--out", str(out)]) == 0
+    assert main(["pairs", "mine", str(good), "--out", str(out), "--bare"]) == 2
     assert (out / pair["picture"]).read_text() == "mine now"
 
 

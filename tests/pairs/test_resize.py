@@ -131,6 +131,25 @@ def test_the_command_writes_three_files_that_agree(tmp_path, capsys):
         assert abs(np.asarray(render(again)) - picture).mean() < 0.1
 
 
+def test_a_rerun_keeps_other_sizes_until_the_design_changes(tmp_path, capsys):
+    files, out = [tmp_path / "ad.json", tmp_path / "other" / "ad.json"], tmp_path / "out"
+    files[1].parent.mkdir()
+    for file, design in zip(files, (AD, replace(AD, layers=AD.layers[:-1])), strict=True):
+        file.write_text(json.dumps(to_json(design)))
+
+    def run(file, times):
+        size = f"{AD.width * times} x {AD.height * times}"
+        status = main(["resize", "--size", size, str(file), "--out", str(out)])
+        return status, len(list(out.glob("*.psd")))
+
+    assert [run(files[0], 1), run(files[0], 2), run(files[1], 1)] == [(0, 1), (0, 2), (2, 2)]
+    capsys.readouterr()
+    assert (run(files[0], 1), capsys.readouterr().out) == ((0, 2), "1 unchanged\n")
+    files[1].replace(files[0])
+    assert run(files[0], 1) == (0, 1)
+    assert len(list(out.glob("superseded/*.psd"))) == 2
+
+
 def test_a_real_banner_keeps_its_type_editable_and_legible(test_data, tmp_path):
     source = test_data / "psd/designs/gwd-300x250.psd"
     assert main(["resize", str(source), "--size", "300x600", "728x90", "--out", str(tmp_path)]) == 0

@@ -11,10 +11,10 @@ from PIL import Image
 
 from ralf_jax.errors import InputError
 from ralf_jax.files.batch import Runner
+from ralf_jax.files.cache import digest
 from ralf_jax.files.folders import file_digest
 from ralf_jax.files.orders import Made, Order, Outcome, Work
 from ralf_jax.files.outputs import OutputFolder, check_names, name_key
-from ralf_jax.files.receipts import digest
 from ralf_jax.poster.brief import Brief
 from ralf_jax.poster.campaign.jobs import Settings, make
 from ralf_jax.poster.campaign.overview import Overview
@@ -35,7 +35,7 @@ class Campaign:
     ) -> None:
         self._designer, self._brief, self._settings, self._prune = designer, brief, settings, prune
         self._folder = OutputFolder(out, [brief] if isinstance(brief, Path) else [])
-        self._options = digest(designer_digest(designer), settings.options)
+        self._options = digest((designer_digest(designer), settings.options))
         self._devices, self._file_digest = cycle(jax.local_devices()), lru_cache(64)(file_digest)
 
     def of_photos(self, photos: Sequence[Path]) -> list[Outcome]:
@@ -83,8 +83,8 @@ class Campaign:
         return Work(
             source,
             # A row has one true wording. Another brief for a photo is only another try.
-            content=digest(source, words) if is_row else source,
-            options={stem: digest(self._options, words, photo.name, size) for stem, size in stems.items()},
+            content=digest((source, words)) if is_row else source,
+            options={stem: digest((self._options, words, photo.name, size)) for stem, size in stems.items()},
             files={stem: settings.file_names(stem) for stem in stems},
             make=made,
             check=check,

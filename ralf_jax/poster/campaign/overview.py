@@ -23,7 +23,7 @@ class Overview:
     def __init__(
         self, folder: OutputFolder, orders: Sequence[Order], is_wanted: bool, host: int = 0, hosts: int = 1
     ) -> None:
-        """A report that is not wanted is still kept true, if there is one."""
+        """A report that is not wanted is still renewed, if the run may change the files that it lists."""
         self._folder, self._reports = folder, folder.section(REPORTS)
         self._is_wanted, self._host, self._hosts = is_wanted, host, hosts
         self._names = {order.name for order in orders}
@@ -34,7 +34,8 @@ class Overview:
         if self._is_wanted:
             for file in _files(self._host):
                 self._reports.check(file.stem, [file.name])
-        self._is_wanted = self._is_wanted or any(self._reports.files(f.stem) for f in _files(self._host))
+        elif any(self._reports.files(file.stem) for file in _files(self._host)):
+            self._is_wanted = any(map(self._folder.files, self._names))
         if self._is_wanted and self._host == 0:
             self._earlier = self._from_earlier_runs()
 

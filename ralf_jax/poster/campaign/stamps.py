@@ -1,6 +1,7 @@
 """Digests of what a poster depends on. They go by contents, never by where a file lies."""
 
 import hashlib
+import json
 from collections.abc import Callable
 from contextlib import suppress
 from importlib.metadata import version
@@ -10,7 +11,7 @@ import jax
 import numpy as np
 
 from ralf_jax.errors import InputError
-from ralf_jax.files.receipts import digest
+from ralf_jax.files.cache import digest
 from ralf_jax.poster.brief import Brief
 from ralf_jax.poster.designer import Designer
 from ralf_jax.poster.framing.sizes import parse_size
@@ -22,7 +23,7 @@ def designer_digest(designer: Designer) -> str:
     weights = hashlib.sha256()
     for array in jax.tree.leaves(arrays):
         weights.update(np.asarray(array).tobytes())
-    return digest(version("ralf-jax"), model.manifest, library and library.ids, weights.hexdigest())
+    return digest((version("ralf-jax"), model.manifest, library and library.ids, weights.hexdigest()))
 
 
 def brief_digest(brief: Brief, file_digest: Callable[[Path], str]) -> str:
@@ -32,6 +33,8 @@ def brief_digest(brief: Brief, file_digest: Callable[[Path], str]) -> str:
         with suppress(InputError):  # it leaves nothing to place
             variants[str(size)] = brief.at(size.width, size.height)
     fields = {size: each.model_dump(exclude={"sizes", "brand"}) for size, each in variants.items()}
-    return digest(
-        fields, default=lambda value: file_digest(value) if isinstance(value, Path) else repr(value)
-    )
+
+    def contents(value: object) -> str:
+        return file_digest(value) if isinstance(value, Path) else repr(value)
+
+    return digest(json.dumps(fields, sort_keys=True, default=contents))
