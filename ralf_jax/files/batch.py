@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from ralf_jax.errors import InputError
 from ralf_jax.files.cache import digest
-from ralf_jax.files.folders import file_digest
+from ralf_jax.files.folders import WriteError, file_digest
 from ralf_jax.files.orders import Made, Order, Outcome, Reporter, Status, Work
 from ralf_jax.files.outputs import SUPERSEDED, OutputFolder
 from ralf_jax.files.receipts import ORIGIN, Origin, load, save
@@ -231,6 +231,8 @@ class Runner:
             if faults := [made.fault for made in results if made.fault]:
                 raise InputError("; ".join(faults))
             each.status = "made"
+        except WriteError:
+            raise
         except InputError as error:
             each.fail(error)
         if written:

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from ralf_jax.errors import InputError
+from ralf_jax.files.folders import holding
 from ralf_jax.files.receipts import upgrade
 
 
@@ -25,13 +26,11 @@ def hold(out: Path, records: Path, run: str, host: int) -> Iterator[None]:
             with FileLock(gate):  # or two runs that start together could turn each other away
                 for other in locks.glob("*.lock"):
                     if not other.name.startswith(f"{run}-"):
-                        with FileLock(other, blocking=False):
+                        with holding(out, other):  # refuses if that run is still going
                             pass
                         other.unlink(missing_ok=True)
-                stack.enter_context(FileLock(own, blocking=False))
+                stack.enter_context(holding(out, own))
                 upgrade(records)
-        except Timeout:
-            raise InputError(f"{out}: another run is writing here; wait, or use another folder") from None
         except OSError as error:
             raise InputError(f"{out}: cannot write here: {error.strerror}") from error
         try:

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from ralf_jax.errors import InputError
-from ralf_jax.files.folders import file_digest, write_file
+from ralf_jax.files.folders import file_digest, needing_room, write_file
 from ralf_jax.files.holding import hold
 from ralf_jax.files.receipts import RECEIPT, RESULTS, Origin, Receipt, Written, load, save
 
@@ -209,7 +209,8 @@ class OutputFolder:
     @contextmanager
     def _blamed(self, action: str) -> Iterator[None]:
         try:
-            yield
+            with needing_room(self.path):
+                yield
         except OSError as error:
             raise InputError(f"{self.path}: cannot {action}: {error.strerror}") from error
 

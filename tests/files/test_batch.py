@@ -1,3 +1,4 @@
+import errno
 import hashlib
 import json
 import os
@@ -101,6 +102,21 @@ def test_a_failure_moves_only_the_posters_that_are_false(project):
     project.rows({"a": "1", "b": "1"})
     assert project.rows({"a": "1", "b": "2"}, seed=-1) == ["failed", "failed"]
     assert (list(project.files()), list(project.files("superseded"))) == (["a-s.png"], ["b-s.png"])
+
+
+def test_a_full_disk_stops_the_run_and_costs_no_poster(project, monkeypatch):
+    project.rows({"a": "1", "b": "1"})
+    write = Path.write_bytes
+
+    def full(file, data):
+        if file.suffix == ".png":
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        return write(file, data)
+
+    monkeypatch.setattr(Path, "write_bytes", full)
+    with pytest.raises(InputError, match="make room"):
+        project.rows({"a": "1", "b": "1"}, seed=1)
+    assert (project.made, list(project.files().values())) == (["a-s"], ["shoe 1 0"] * 2)
 
 
 def test_a_missing_drive_changes_nothing(project):

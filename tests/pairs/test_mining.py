@@ -111,8 +111,8 @@ def test_the_command_writes_pictures_passes_a_bad_file_and_leaves_nothing_stale(
     assert (out / "superseded/a-pairs-2.png").exists()
 
     (out / pair["picture"]).write_text("mine now")
-    assert main(["pairs", "mine", str(good), "--out", str(out)]) == 0
-    assert main(["pairs", "mine", str(good), "--out", str(out), "--bare"]) == 2
+    assert main(["pairs", "mine", str(good), "--out", str(out), "--bare"]) == 0
+    assert (out / "a-pairs-2.png").exists()
     assert (out / pair["picture"]).read_text() == "mine now"
 
 
