@@ -3,16 +3,20 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Self
 
 import grain
 import numpy as np
 from jaxtyping import Float
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
 from ralf_jax.data.dataset import Split
 from ralf_jax.data.neighbours import Neighbours
 from ralf_jax.data.tasks import pose
-from ralf_jax.errors import InputError
+from ralf_jax.errors import unknown
+from ralf_jax.files.documents import FieldError
 from ralf_jax.generators.interface import Batch
+from ralf_jax.generators.recipe import Share
 from ralf_jax.layout.conditions import TASKS
 from ralf_jax.layout.layouts import stack
 from ralf_jax.models.config import ModelConfig
@@ -22,16 +26,29 @@ from ralf_jax.models.inputs import Inputs
 @dataclass(frozen=True)
 class DataConfig:
     path: str = ""  # a data set folder, or "shapes" for a small one that is made on the spot
-    records: int = 0  # how many training records to use, as posters and as neighbours; 0 for all (Figure 4)
+    records: NonNegativeInt = (
+        0  # how many training records to use, as posters and as neighbours; 0 for all (Figure 4)
+    )
     retriever: str = ""  # an embedder to search by, if not the data set's (Figure 8)
-    batch: int = 32  # over all devices and hosts
-    tasks: Mapping[str, float] = field(default_factory=lambda: dict.fromkeys(TASKS, 1.0))  # weights
+    batch: PositiveInt = 32  # over all devices and hosts
+    tasks: Mapping[str, NonNegativeFloat] = field(default_factory=lambda: dict.fromkeys(TASKS, 1.0))  # odds
     paper_order: bool = False  # see `pose`
-    own_style: float = 0.0  # the share of generated posters whose neighbours are of their own style
-    short_lists: float = 0.0  # the share of samples with fewer than K neighbours
+    own_style: Share = 0.0  # the share of generated posters whose neighbours are of their own style
+    short_lists: Share = 0.0  # the share of samples with fewer than K neighbours
     neighbour_lists: str = ""  # a folder of the published YAML lists, to use in place of a search
-    buckets: tuple[int, ...] = ()  # short layouts are batched together, and padded only to these slot counts
-    workers: int = 0  # input processes; with 0, a thread
+    # Short layouts are batched together, and padded only to these slot counts.
+    buckets: tuple[PositiveInt, ...] = ()
+    workers: NonNegativeInt = 0  # input processes; with 0, a thread
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if strange := self.tasks.keys() - set(TASKS):
+            raise FieldError(unknown("task", min(strange), TASKS), "tasks")
+        if not any(self.tasks.values()):
+            raise FieldError("at least one must be above 0", "tasks")
+        if self.neighbour_lists and (self.records or self.retriever):
+            raise FieldError("do not go with data.records or data.retriever", "neighbour_lists")
+        return self
 
 
 class SampleSource:
@@ -41,8 +58,6 @@ class SampleSource:
         self, split: Split, features: Float[np.ndarray, "layouts width"], data: DataConfig, model: ModelConfig
     ) -> None:
         weights = np.array(list(data.tasks.values()), float)
-        if set(data.tasks) - set(TASKS) or weights.min() < 0 or not weights.any():
-            raise InputError(f"config: data.tasks: give weights, not all zero, to any of {', '.join(TASKS)}")
         self._split, self._features, self._data, self._model = split, features, data, model
         self._tasks, self._shares = list(data.tasks), weights.cumsum() / weights.sum()
         self._neighbours = Neighbours(

@@ -3,18 +3,19 @@
 import json
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import is_dataclass
 from inspect import isclass
 from pathlib import Path
 from reprlib import repr as abridged
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_type_hints
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from ralf_jax.errors import InputError, unknown
 
 MAX_BYTES = 2**20
 
-Checked = TypeVar("Checked", bound=BaseModel)
+Checked = TypeVar("Checked")
 
 _EXPECTED = {
     "string_type": "a string",
@@ -22,9 +23,12 @@ _EXPECTED = {
     "tuple_type": "a list",
     "list_type": "a list",
     "model_type": "an object",
+    "dataclass_type": "an object",
     "dict_type": "an object",
     "path_type": "a file's path",
 }
+
+_UNKNOWN = "extra_forbidden", "unexpected_keyword_argument"  # of a model, and of a dataclass
 
 
 class FieldError(ValueError):
@@ -73,14 +77,14 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
-def first_fault(error: ValidationError, models: Mapping[str, type[BaseModel]]) -> str:
+def first_fault(error: ValidationError, models: Mapping[str, type]) -> str:
     """`models` are those of the top-level fields that hold objects, and under "" the document's own."""
     # A misspelt field also makes the right one go missing, and the misspelling is the one to report.
-    fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+    fault = min(error.errors(), key=lambda fault: fault["type"] not in _UNKNOWN)
     field, kind, cause = fault["loc"], fault["type"], fault["msg"]
-    if kind == "extra_forbidden":
+    if kind in _UNKNOWN:
         model = models.get("" if len(field) == 1 else str(field[0]))
-        cause = unknown("field", field[-1], model.model_fields) if model else "is not a known field"
+        cause = unknown("field", field[-1], _fields(model)) if model else "is not a known field"
     elif kind == "missing":
         cause = "is required"
     elif kind == "value_error":
@@ -92,15 +96,21 @@ def first_fault(error: ValidationError, models: Mapping[str, type[BaseModel]]) -
     return " ".join((f"{path}: {cause}" if path else cause).splitlines())
 
 
+def _fields(kind: Any) -> dict[str, Any]:
+    """The type of each field of a pydantic model or a dataclass. Other types have none."""
+    if isclass(kind) and issubclass(kind, BaseModel):
+        return {name: field.annotation for name, field in kind.model_fields.items()}
+    return get_type_hints(kind) if is_dataclass(kind) else {}
+
+
 def whole(value: object) -> object:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def checked(model: type[Checked], values: Any, place: str) -> Checked:
-    """`values` as a `model`, or an `InputError` that names `place`, the field and the cause."""
+    """`values` as a pydantic model or a dataclass, or an `InputError` naming `place`, the field and why."""
     try:
-        return model.model_validate(values)
+        return TypeAdapter(model).validate_python(values)
     except ValidationError as error:
-        types = {name: field.annotation for name, field in model.model_fields.items()} | {"": model}
-        models = {name: each for name, each in types.items() if isclass(each) and issubclass(each, BaseModel)}
+        models = {name: each for name, each in _fields(model).items() if _fields(each)} | {"": model}
         raise InputError(": ".join(filter(None, (place, first_fault(error, models))))) from error

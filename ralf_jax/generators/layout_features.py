@@ -8,6 +8,7 @@ import jax
 import numpy as np
 import optax
 from jaxtyping import Array, Float
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
 from tqdm import trange
 
 from ralf_jax.generators.interface import Weights
@@ -19,9 +20,9 @@ _CHUNK = 512
 
 @dataclass(frozen=True)
 class PretrainingConfig:
-    steps: int = 20_000
-    batch: int = 64
-    rate: float = 3e-4
+    steps: NonNegativeInt = 20_000
+    batch: PositiveInt = 64
+    rate: NonNegativeFloat = 3e-4
 
 
 @dataclass(frozen=True, eq=False)

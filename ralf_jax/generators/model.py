@@ -13,6 +13,7 @@ from jaxtyping import Array, Float, Int
 
 from ralf_jax.decoding.rules import Rules
 from ralf_jax.decoding.sampler import Samples, Sampling
+from ralf_jax.files.documents import checked
 from ralf_jax.files.folders import read_arrays, read_manifest, write_arrays
 from ralf_jax.generators.cgl_gan import CglGan
 from ralf_jax.generators.ds_gan import DsGan
@@ -77,7 +78,7 @@ class Model:
         arrays = read_arrays(folder / _WEIGHTS)
         return cls(
             manifest["generator"],
-            ModelConfig(**manifest["model"]),
+            checked(ModelConfig, manifest["model"], f"{folder / 'model.json'}: model"),
             tuple(manifest["labels"]),
             perception,
             TrainedOn.of(manifest),

@@ -1,29 +1,34 @@
 """How a generator is optimised. The defaults are the paper's."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import optax
 from flax.traverse_util import path_aware_map
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
+
+Share = Annotated[float, Field(ge=0, le=1)]
 
 
 @dataclass(frozen=True)
 class Recipe:
-    steps: int = 12_100  # 50 epochs of PKU
-    rate: float = 1e-4
-    backbone_share: float = 0.1  # of the rate, for the ResNet
-    muon_rate: float = 0.0  # if not 0, hidden matrices follow Muon instead of AdamW
-    weight_decay: float = 1e-4
-    clip: float = 0.1  # of the gradient's norm; 0 for none
+    steps: PositiveInt = 12_100  # 50 epochs of PKU
+    rate: NonNegativeFloat = 1e-4
+    backbone_share: NonNegativeFloat = 0.1  # of the rate, for the ResNet
+    muon_rate: NonNegativeFloat = 0.0  # if not 0, hidden matrices follow Muon instead of AdamW
+    weight_decay: NonNegativeFloat = 1e-4
+    clip: NonNegativeFloat = 0.1  # of the gradient's norm; 0 for none
     # "step": a tenth of the rate after `drop`. "linear": down to nothing from 30% of the steps.
     # "stairs": a fifth less after each of `stairs` equal parts. "plateau": halved whenever the mean
     # training loss of three such parts in a row fails to fall by 1%.
-    schedule: str = "step"
-    drop: float = 0.7
-    stairs: int = 6
-    warmup: int = 0
-    label_smoothing: float = 0.1
-    bin_smoothing: float = 0.0  # spreads a target over the bins around its exact value: sigma, in bins
+    schedule: Literal["step", "linear", "stairs", "plateau"] = "step"
+    drop: NonNegativeFloat = 0.7
+    stairs: PositiveInt = 6
+    warmup: NonNegativeInt = 0
+    label_smoothing: Share = 0.1
+    bin_smoothing: NonNegativeFloat = (
+        0.0  # spreads a target over the bins around its exact value: sigma, in bins
+    )
     learn_given: bool = True  # tokens that the condition dictates count in the loss too
     torch_defaults: bool = False  # the published Autoreg's start: unit embeddings, and identical layers
     pretrained: bool = True  # start the ResNet from its ImageNet weights

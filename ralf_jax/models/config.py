@@ -1,33 +1,47 @@
 """The sizes of a model. The defaults are the paper's (Sec. 4.4 and Appendix B)."""
 
 from dataclasses import dataclass
+from typing import Annotated, Literal, Self
 
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+
+from ralf_jax.files.documents import FieldError
 from ralf_jax.models.fusion_variants import fusion_variant
 from ralf_jax.vision.resnet import RESNET_50
 
 
 @dataclass(frozen=True)
 class ModelConfig:
-    slots: int = 10  # the most elements, T
-    width: int = 256  # d
-    heads: int = 8
-    hidden: int = 1024
-    dropout: float = 0.1
-    image: str = "resnet"  # or "patches": frozen DINOv2 features with saliency and clutter maps
+    slots: PositiveInt = 10  # the most elements, T
+    width: PositiveInt = 256  # d
+    heads: PositiveInt = 8
+    hidden: PositiveInt = 1024
+    dropout: Annotated[float, Field(ge=0, lt=1)] = 0.1
+    image: Literal["resnet", "patches"] = "resnet"  # patches: frozen DINOv2, with saliency and clutter maps
     resnet: str = RESNET_50  # the hub's name for the weights that it starts from
-    pyramid: str = "ralf"  # or "cgl": the narrower one of CGL-GAN, ICVT and LayoutDM, on normalised colours
+    # "cgl" is the narrower one of CGL-GAN, ICVT and LayoutDM, on normalised colours.
+    pyramid: Literal["ralf", "cgl"] = "ralf"
     saliency: bool = True  # whether the model sees the saliency map (Table C)
-    image_layers: int = 6
-    constraint_layers: int = 6
-    decoder_layers: int = 6
-    decoder_width: int = 0  # of RALF's decoder alone, if not `width` (Table G)
-    neighbours: int = 16  # K; 0 turns retrieval off, which gives the Autoreg baseline
+    image_layers: NonNegativeInt = 6
+    constraint_layers: NonNegativeInt = 6
+    decoder_layers: NonNegativeInt = 6
+    decoder_width: NonNegativeInt = 0  # of RALF's decoder alone, if not `width` (Table G)
+    neighbours: NonNegativeInt = 16  # K; 0 turns retrieval off, which gives the Autoreg baseline
     fusion: str = "A"  # one of fusion_variants.FUSIONS (Table 6), or a class's name
-    fusion_width: int = 512
-    layout_width: int = 256
-    layout_layers: int = 4
+    fusion_width: PositiveInt = 512
+    layout_width: PositiveInt = 256
+    layout_layers: NonNegativeInt = 4
     cues: bool = False  # geometry that the decoder is given instead of having to learn; see cues.py
-    precision: str = "auto"  # of matrix products: "float32", "bfloat16", or the latter where it is fast
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"  # of matrix products; auto picks by the device
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for name in ("width", "decoder_width"):
+            if getattr(self, name) % (4 * self.heads):
+                raise FieldError("must be a multiple of 4 times model.heads", name)
+        if self.cues and self.image != "patches":
+            raise FieldError('needs the maps that only model.image="patches" reads', "cues")
+        return self
 
     @property
     def reads_canvases(self) -> bool:

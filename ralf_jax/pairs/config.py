@@ -6,14 +6,13 @@ from typing import Literal
 from ml_collections import ConfigDict
 from pydantic import BaseModel, Field, NonNegativeInt, PositiveFloat, PositiveInt
 
-from ralf_jax.files.documents import checked
-from ralf_jax.training.config_files import read_config
+from ralf_jax.training.config_files import SETTINGS, read_config
 
 Style = Literal["full", "compact"]
 
 
-class _Settings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
-    pass
+class _Settings(BaseModel, frozen=True):
+    model_config = SETTINGS
 
 
 class Tuning(_Settings, frozen=True):
@@ -56,4 +55,4 @@ class PairsConfig(_Settings, frozen=True):
 
 
 def load_config(name: str, overrides: Sequence[tuple[str, str]] = ()) -> PairsConfig:
-    return checked(PairsConfig, read_config(name, overrides, "ralf_jax.configs.pairs"), f"config {name}")
+    return read_config(PairsConfig, name, overrides, "ralf_jax.configs.pairs")

@@ -1,4 +1,4 @@
-"""Config files, and changes to them from the command line."""
+"""Config files, changes to them from the command line, and their check against the settings' own types."""
 
 import ast
 import difflib
@@ -6,16 +6,21 @@ import inspect
 from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
+import pydantic
 from flax.traverse_util import flatten_dict
 from ml_collections import ConfigDict
 
 from ralf_jax.errors import InputError
+from ralf_jax.files.documents import Checked, checked
 from ralf_jax.models import own_code
 
+SETTINGS = pydantic.ConfigDict(extra="forbid", allow_inf_nan=False)  # for every class of settings
 
-def read_config(name: str, overrides: Sequence[tuple[str, str]], package: str) -> dict[str, Any]:
+
+def read_config(
+    kind: type[Checked], name: str, overrides: Sequence[tuple[str, str]], package: str
+) -> Checked:
     """`name` is a file that defines `get_config`, or names one in `package`; `name:text` passes it `text`.
 
     If `get_config` takes a `generator`, it is told that override, so that each can have its own recipe.
@@ -35,7 +40,7 @@ def read_config(name: str, overrides: Sequence[tuple[str, str]], package: str) -
     config = get_config(argument, **told) if argument else get_config(**told)
     for path, text in overrides:
         _override(config, path, text)
-    return config.to_dict()
+    return checked(kind, config.to_dict(), f"config {name}")
 
 
 def _override(config: ConfigDict, path: str, text: str) -> None:

@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 from flax.traverse_util import flatten_dict
 
 from ralf_jax.errors import InputError
+from ralf_jax.files.documents import checked
 from ralf_jax.files.folders import FORMAT_VERSION, read_arrays, read_manifest
 from ralf_jax.generators.model import LIBRARY, Model
 from ralf_jax.generators.trained_on import TrainedOn
@@ -69,7 +70,9 @@ class Workdir:
 
     @property
     def config(self) -> RunConfig:
-        return RunConfig.of(read_manifest(self.path, "run")["config"])
+        return checked(
+            RunConfig, read_manifest(self.path, "run")["config"], f"{self.path / 'run.json'}: config"
+        )
 
     @property
     def trained_on(self) -> TrainedOn:

@@ -67,7 +67,7 @@ def work(kind: str, canvases: int, candidates: int, dtype: str) -> tuple[Callabl
     read = partial(network.apply, method=lambda module, memory: module.decoder.read(memory))
     memory = jax.random.normal(key, (*context.present.shape, 256))
     rest = jax.tree.map(lambda leaf: jnp.ones(leaf.shape, leaf.dtype), context._replace(memory=[]))
-    rest = rest._replace(condition=batch.inputs.condition)
+    rest = rest._replace(condition=batch.inputs.condition, enforced=batch.inputs.condition)
 
     @jax.jit
     def from_memory(weights: Any, rest: Any, memory: Any, *given: Any) -> Any:
