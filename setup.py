@@ -42,6 +42,8 @@ setup(
     install_requires=[
         f"array-record>=0.10; {HAS_ARRAY_RECORD}",
         "cachetools>=5.5",
+        "coloraide>=4.0",
+        "cssselect2>=0.8",
         "fastapi>=0.115",
         "fastapi-offline>=1.7",  # the API's docs, with no file from another host
         "filelock>=3.13",
@@ -53,6 +55,7 @@ setup(
         "grain>=0.2.19",
         "huggingface_hub>=1.0",
         "icu4py>=1.2",
+        "imagecodecs>=2025.3.30",  # tifffile's LZW
         "importlib_resources",  # TFDS imports it without declaring it
         "jax>=0.10.2",
         "jaxtyping>=0.3",
@@ -74,8 +77,11 @@ setup(
         "safetensors>=0.5",
         f"scann>=1.4.2; {HAS_SCANN}",
         "scipy>=1.13",
+        "simplejpeg>=1.8",
         "tensorboardX>=2.6",
         "tensorflow-datasets>=4.9.10",
+        "tifffile>=2025.3.30",
+        "tinycss2>=1.4",
         "tqdm>=4.66",
         "uharfbuzz>=0.57",
         "urllib3>=2.6.3",

@@ -123,7 +123,7 @@ def _photo_uri(photo: Image.Image) -> str:
 
 def _logo_uri(picture: Picture) -> str:
     source, (_, _, width, height) = picture.logo.source, picture.box
-    if isinstance(source, SvgArtwork) and not source.has_text:  # a viewer would set text in its own fonts
+    if isinstance(source, SvgArtwork):
         return _uri("image/svg+xml", source.markup.encode())
     scale = 2 if width * height < 1e6 else 1  # stays sharp on dense screens
     return _encode(picture.logo.render(int(scale * width), int(scale * height)), "png")

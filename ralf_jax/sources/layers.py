@@ -1,6 +1,5 @@
 """A layered design, whatever file it came from."""
 
-import io
 import math
 from collections import defaultdict
 from collections.abc import Iterable
@@ -10,12 +9,12 @@ from typing import Literal
 
 import numpy as np
 from jaxtyping import Float
-from PIL import Image, ImageOps
+from PIL import Image
 
 from ralf_jax.errors import InputError
 from ralf_jax.layout.boxes import intersection
 from ralf_jax.layout.element import Box
-from ralf_jax.sources.photos import to_8_bit, to_srgb
+from ralf_jax.render.pixels import decode_image
 
 MAX_LAYERS = 500
 MAX_SIDE = 30_000  # Photoshop's limit for a PSD file
@@ -133,15 +132,6 @@ def check_limits(width: int, height: int, layers: int = 0, pixels: float = 0) ->
 def decode_pixels(data: bytes, place: str) -> Image.Image:
     """An image file's bytes as upright sRGB with alpha."""
     try:
-        file = Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "WEBP", "TIFF", "AVIF", "HEIF"))
-        if file.width * file.height > MAX_PIXELS:
-            raise Image.DecompressionBombError
-        image = to_8_bit(ImageOps.exif_transpose(file))
-        pixels = to_srgb(image.convert("L") if image.mode == "LA" else image, file.info.get("icc_profile"))
-        pixels.putalpha(image.convert("RGBA").getchannel("A"))
-    except Image.DecompressionBombError as error:
-        raise InputError(f"{place}: is too large; the limit is {MAX_PIXELS // 10**6} megapixels") from error
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
-        raise InputError(f"{place}: is not a readable PNG, JPEG, WebP, TIFF, AVIF or HEIC image") from error
-    pixels.info = {}
-    return pixels
+        return decode_image(data, MAX_PIXELS).convert("RGBA")
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from error

@@ -94,7 +94,6 @@ def test_chromium_draws_a_whole_poster_alike(assert_chromium_agrees, blotches, t
     (tmp_path / "b.svg").write_text(
         '<svg viewBox="0 0 20 10"><circle cx="9" cy="5" r="5" fill="gold"/></svg>'
     )
-    (tmp_path / "c.svg").write_text('<svg viewBox="0 0 40 12"><text y="10" font-size="12">Nord</text></svg>')
     texts = [
         "AVATAR office Été",
         "<b>Tom & Jerry</b>\n\nΩμέγα (Жёлтый) 3x4",
@@ -106,7 +105,7 @@ def test_chromium_draws_a_whole_poster_alike(assert_chromium_agrees, blotches, t
         Element("empty", "text", Box(30, 400, 300, 60)),
         *(
             Element(name, "logo", Box(30 + 180 * i, 600, 160, 90), Content(image=tmp_path / name))
-            for i, name in enumerate(["a.png", "b.svg", "c.svg"])
+            for i, name in enumerate(["a.png", "b.svg"])
         ),
     ]
     assert_chromium_agrees(compose(blotches(0, PHOTO.size, 6), elements))

@@ -1,15 +1,18 @@
 import struct
 import zlib
+from pathlib import Path
 
 import cv2
 import numpy as np
 import pillow_heif
 import pytest
-from PIL import ExifTags, Image, ImageCms, ImageDraw
+import tifffile
+from PIL import ExifTags, Image, ImageCms, ImageDraw, ImageFilter, PngImagePlugin
 
 from ralf_jax.errors import InputError
 from ralf_jax.sources.photos import find_photos, read_photo
 
+CASES = Path(__file__).parents[1] / "cases"
 FORMATS = ["jpg", "png", "webp", "tiff", "avif", "heic"]
 QUARTERS = np.array([[[200, 30, 30], [30, 200, 30]], [[30, 30, 200], [128, 128, 128]]], np.uint8)
 
@@ -37,7 +40,7 @@ def cut_out(colour, hidden=(255, 0, 255)):
     return image
 
 
-@pytest.mark.parametrize("suffix", FORMATS)
+@pytest.mark.parametrize("suffix", [*FORMATS, "gif", "bmp"])
 def test_every_format_is_read(tmp_path, suffix):
     photo = read_photo(str(save(picture(), tmp_path / f"a.{suffix}")))
     assert (photo.image.mode, photo.image.size, photo.mask) == ("RGB", (96, 64), None)
@@ -154,7 +157,7 @@ def test_size_is_judged_from_the_header(tmp_path, size, cause):
         read_photo(tmp_path / "a.png")
 
 
-@pytest.mark.parametrize("suffix", FORMATS)
+@pytest.mark.parametrize("suffix", [*FORMATS, "gif", "bmp"])
 @pytest.mark.parametrize("kept", [0, 0.1, 0.7])
 def test_a_truncated_file_gets_one_line(tmp_path, suffix, kept, capfd):
     noise = np.random.default_rng(0).integers(256, size=(64, 64, 3), dtype=np.uint8)
@@ -177,8 +180,99 @@ def test_what_is_not_a_file_says_so(tmp_path):
 
 def test_find_photos(tmp_path):
     folder = tmp_path / ".under-a-hidden-folder"
-    photos = ["a.JPG", "b.heic", "sub/c.Png"]
+    photos = ["a.JPG", "b.bmp", "b.gif", "b.heic", "sub/c.Png"]
     for name in [*reversed(photos), "._a.JPG", ".cache/d.jpg", "__MACOSX/e.jpg", "Thumbs.db", "f.jpg/g.txt"]:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).touch()
     assert find_photos(folder) == [folder / name for name in photos]
+
+
+def test_a_photo_in_a_clear_border_is_no_cut_out_and_keeps_its_place():
+    photo, plain = (read_photo(CASES / "clear-border" / name) for name in ("border.png", "plain.jpg"))
+    assert photo.mask is None
+    assert np.abs(np.asarray(photo.image, int)[10:-10, 10:-10] - np.asarray(plain.image)).mean() < 4
+
+
+@pytest.mark.parametrize(
+    ("box", "radius", "shadow", "is_cut_out"),
+    [
+        ((30, 24, 369, 265), 0, 150, False),
+        ((30, 24, 369, 265), 10, 200, False),
+        ((0, 60, 399, 239), 0, 0, False),  # between clear bars
+        ((130, 30, 269, 269), 0, 150, True),  # a book
+        ((30, 24, 369, 265), 60, 0, True),  # a tin
+    ],
+)
+def test_a_framed_photo_is_told_from_a_boxy_product(box, radius, shadow, is_cut_out):
+    alpha = Image.new("L", (400, 300))
+    ImageDraw.Draw(alpha).rectangle([edge + 8 for edge in box], shadow)
+    alpha = alpha.filter(ImageFilter.GaussianBlur(6))
+    ImageDraw.Draw(alpha).rounded_rectangle(box, radius, 255)
+    image = picture().resize(alpha.size)
+    image.putalpha(alpha)
+    assert (read_photo(image).mask is not None) == is_cut_out
+
+
+def test_a_jpeg_without_its_end_marker_is_read(tmp_path):
+    case = CASES / "jpeg-no-end-marker" / "photo.jpg"
+    (tmp_path / "whole.jpg").write_bytes(case.read_bytes() + b"\xff\xd9")
+    np.testing.assert_array_equal(read_photo(case).image, Image.open(tmp_path / "whole.jpg"))
+
+
+@pytest.mark.parametrize("mode", ["RGB", "L", "CMYK"])
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_rows": 1}])
+def test_a_jpeg_may_lack_its_end_marker_and_nothing_else(tmp_path, mode, options):
+    noise = np.random.default_rng(0).integers(256, size=(48, 48, 3), dtype=np.uint8)
+    path = save(Image.fromarray(noise).convert(mode), tmp_path / "a.jpg", **options)
+    data, whole = path.read_bytes(), read_photo(path).image
+    for missing in (1, 2):
+        path.write_bytes(data[:-missing])
+        np.testing.assert_array_equal(read_photo(path).image, whole)
+    markers = [at for at in range(len(data) - 2) if data[at] == 255 and data[at + 1] != 0]
+    for cut in [*markers, *range(len(data) - 4, 0, -37)]:
+        path.write_bytes(data[:cut])
+        with pytest.raises(InputError):
+            read_photo(path)
+    path.write_bytes(data[:-50] + b"\xff\xd9")
+    with pytest.raises(InputError, match="part of the picture is missing"):
+        read_photo(path)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"compression": "lzw", "predictor": True}, {"planarconfig": "separate"}]
+)
+@pytest.mark.parametrize(("kind", "dtype"), [("unassalpha", np.uint8), ("assocalpha", np.uint16)])
+def test_cmyk_with_alpha(tmp_path, options, kind, dtype):
+    full = np.iinfo(dtype).max
+    pixels = np.zeros((40, 60, 5), dtype)
+    pixels[10:20, 5:30] = (0, full, full, 0, full)
+    pixels = np.moveaxis(pixels, -1, 0) if "planarconfig" in options else pixels
+    turned = [(ExifTags.Base.Orientation, "H", 1, 3)]
+    options = {"planarconfig": "contig", "extrasamples": [kind], "extratags": turned, **options}
+    tifffile.imwrite(tmp_path / "a.tif", pixels, photometric="separated", **options)
+    photo = read_photo(tmp_path / "a.tif")
+    assert photo.mask.getbbox() == (30, 20, 55, 30)
+    assert photo.image.getpixel((40, 25)) == (255, 0, 0)
+
+
+def test_a_png_with_a_long_history_is_read(tmp_path):
+    notes = PngImagePlugin.PngInfo()
+    notes.add_itxt("XML:com.adobe.xmp", "<rdf:li>xmp.did:0</rdf:li>" * 200_000, zip=True)
+    photo = read_photo(save(picture(), tmp_path / "a.png", pnginfo=notes))
+    np.testing.assert_array_equal(quarters(photo.image), QUARTERS)
+
+
+@pytest.mark.parametrize("suffix", ["heic", "avif"])
+def test_colours_named_by_nclx_alone(tmp_path, suffix):
+    def tagged(primaries, transfer):
+        options = {"save_nclx_profile": True, "matrix_coefficients": 6} if suffix == "heic" else {}
+        path = save(Image.new("RGB", (64, 64), (207, 74, 56)), tmp_path / f"a.{suffix}", **options)
+        before, box, after = path.read_bytes().partition(b"colrnclx")
+        path.write_bytes(before + box + struct.pack(">HH", primaries, transfer) + after[4:])
+        return path
+
+    assert read_photo(tagged(1, 13)).image.getpixel((9, 9)) == pytest.approx((207, 74, 56), abs=3)
+    # What Chromium shows for color(display-p3 0.81 0.29 0.22).
+    assert read_photo(tagged(12, 13)).image.getpixel((9, 9)) == pytest.approx((224, 59, 46), abs=3)
+    with pytest.raises(InputError, match="HDR"):
+        read_photo(tagged(9, 16))
