@@ -79,7 +79,7 @@ class OutputFolder:
     def files(self, name: str) -> dict[str, Written]:
         """What was written for `name` and is still there, edited or not."""
         found = {name + ending: each for ending, each in self.receipt(name).files.items() if each.hashes}
-        return {file: each for file, each in found.items() if os.path.lexists(self.path / file)}
+        return {file: found[file] for file in sorted(found) if os.path.lexists(self.path / file)}
 
     def is_ours(self, file: str, hashes: Collection[str]) -> bool:
         path = self.path / file

@@ -150,7 +150,7 @@ def test_the_report_outlives_smaller_runs_and_a_spreadsheet(shop):
     assert shop.report() == first
     assert main([*words, "--size", "300x250"]) == 0
     assert shop.report()[:2] == first
-    assert shop.report()[2]["files"] == "a.json | a-300x250.json"
+    assert shop.report()[2]["files"] == "a-300x250.json | a.json"
 
     (shop.out / "report.csv").write_text("row;name;my notes")
     assert shop.run(rows[0], more=("--format", "json", "--prune")) == 0

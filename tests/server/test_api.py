@@ -35,7 +35,7 @@ def test_the_bundle_gives_the_same_posters_on_the_command_line(
     client, photo, examples, tmp_path, monkeypatch
 ):
     logo = {"label": "logo", "image": upload(client, examples / "logo.svg", "image")}
-    job = {"photo": photo, "brief": [{"label": "text", "text": "<b>Sale</b>", "underlay": True}, logo]}
+    job = {"photo": photo, "brief": [{"label": "text", "text": "<b>Sale</b> {x}", "underlay": True}, logo]}
     job |= {"size": "300x250", "seed": 5, "n": 2}
     layouts = client.post("/api/generate", json=job).json()["layouts"]
     assert layouts[0]["elements"][-1]["image"] == logo["image"]  # an id, and no path
