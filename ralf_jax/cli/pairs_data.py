@@ -96,12 +96,14 @@ def _build(args: argparse.Namespace) -> int:
     if not designs:
         return 2
     data = Dataset(args.out, create=True)
-    for design in tqdm(designs, leave=False, disable=None):
-        try:
-            added[add_file(data, design, args.source, args.split, not args.bare, not args.no_filters)] += 1
-        except InputError as error:
-            tqdm.write(f"ralf: {error}", file=sys.stderr)
-            faults.append(error)
+    with data.adding():
+        for design in tqdm(designs, leave=False, disable=None):
+            try:
+                is_new = add_file(data, design, args.source, args.split, not args.bare, not args.no_filters)
+                added[is_new] += 1
+            except InputError as error:
+                tqdm.write(f"ralf: {error}", file=sys.stderr)
+                faults.append(error)
     _say_added(args.out, added)
     count = sum(len(record.pairs) for record in data.records())
     print(f"It holds {count} pairs" + "; --no-filters and ralf pairs propose may find some" * (not count))
@@ -122,7 +124,8 @@ def _plant(args: argparse.Namespace) -> None:
         raise InputError(f"{args.photos}: holds no photos")
     data = Dataset(args.out, create=True)
     added = add_planted(data, args.count, args.source, args.split, args.seed, args.decoys, args.plain, photos)
-    _say_added(args.out, Counter(tqdm(added, total=args.count, leave=False, disable=None)))
+    with data.adding():
+        _say_added(args.out, Counter(tqdm(added, total=args.count, leave=False, disable=None)))
 
 
 def _say_added(out: Path, added: Counter[bool]) -> None:
@@ -133,10 +136,12 @@ def _propose(args: argparse.Namespace) -> None:
     from ralf_jax.pairs.dataset.store import Dataset
     from ralf_jax.pairs.surprise.miner import Miner, is_trained, train_miner
     from ralf_jax.pairs.surprise.proposals import propose
+    from ralf_jax.pairs.tuning import held
 
     data = Dataset(args.data)
     if args.config:
-        train_miner(data, args.miner, flags.config(args, "propose").miner)
+        with held(args.miner):
+            train_miner(data, args.miner, flags.config(args, "propose").miner)
     elif args.overrides or not is_trained(args.miner):
         raise InputError(f"--config: is needed to fine-tune a miner in {args.miner}")
     proposals = propose(data, Miner(args.miner), args.top)

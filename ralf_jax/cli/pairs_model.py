@@ -85,9 +85,11 @@ def _zero_shot(args: argparse.Namespace, command: str) -> "Answerer | None":
 def _train(args: argparse.Namespace) -> None:
     from ralf_jax.pairs.dataset.store import Dataset
     from ralf_jax.pairs.mason.training import train
+    from ralf_jax.pairs.tuning import held
 
     config, switches = flags.config(args, "train").mason, (not args.no_sp, not args.no_ma)
-    adapter = train(Dataset(args.data), args.out, config, *switches, args.types, args.sources)
+    with held(args.out):
+        adapter = train(Dataset(args.data), args.out, config, *switches, args.types, args.sources)
     print(f"{args.out}: {adapter.method}, trained on {len(adapter.designs)} designs")
 
 

@@ -14,7 +14,7 @@ from ralf_jax.files.folders import write_file
 
 RESULTS, RESIZED, REPORTS = "results", "resized", "reports"  # each has its own names
 
-Shape = TypeVar("Shape")
+Stored = TypeVar("Stored")
 # What follows the name in a file's name ("-1.png"), so that the name's case is the file system's business.
 Ending = Annotated[str, StringConstraints(pattern=r"^[^/\\]+$")]
 
@@ -62,7 +62,7 @@ RECEIPT, ORIGIN = TypeAdapter(Receipt), TypeAdapter(Origin)
 _FIRST_RECORD = TypeAdapter(dict[Ending, list[str]])
 
 
-def load(file: Path, shape: TypeAdapter[Shape]) -> Shape | None:
+def load(file: Path, shape: TypeAdapter[Stored]) -> Stored | None:
     """None if it is missing or damaged: nothing is then known to be ours."""
     with suppress(OSError, ValueError):
         return shape.validate_python(json.loads(file.read_bytes()))

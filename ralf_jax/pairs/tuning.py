@@ -3,12 +3,13 @@
 import math
 import os
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, TypeVar
 
 from ralf_jax.errors import InputError
-from ralf_jax.files.folders import open_folder, write_folder
+from ralf_jax.files.folders import holding, open_folder, write_folder
 from ralf_jax.pairs.chat.pretrained import libraries
 from ralf_jax.pairs.config import Tuning
 
@@ -16,9 +17,22 @@ IGNORED = -100  # the label that PyTorch's cross-entropy passes over
 Example = TypeVar("Example")
 
 
+@contextmanager
+def held(folder: Path) -> Iterator[None]:
+    """One run fine-tunes in a folder at a time. The lock lies beside it, since `claim` may replace it."""
+    place = folder.resolve()
+    with holding(folder, place.parent / f".{place.name}.lock") if _is_first() else nullcontext():
+        yield
+
+
+def _is_first() -> bool:
+    """Under torchrun, the first process looks after the folder."""
+    return os.environ.get("RANK", "0") == "0"
+
+
 def claim(folder: Path, kind: str, manifest: dict[str, Any]) -> None:
     """Makes the run's folder, or checks that it holds this very run."""
-    if os.environ.get("RANK", "0") != "0":  # under torchrun, the first process does it
+    if not _is_first():
         return
     if folder.is_dir() and not any(folder.glob("*/*")):  # an earlier start saved nothing
         with write_folder(folder, kind, manifest):

@@ -13,6 +13,7 @@ from ralf_jax.pairs.dataset.staging import stage
 from ralf_jax.pairs.dataset.store import Dataset
 from ralf_jax.pairs.dataset.votes import Vote, cast, item_id
 from ralf_jax.pairs.mining import mine
+from ralf_jax.pairs.tuning import held
 from ralf_jax.sources.design_json import to_json
 
 
@@ -177,3 +178,18 @@ def test_stats_count_layers_and_draw_them(tmp_path, pairs):
     }
     assert len(Image.open(tmp_path / "chart" / "layers.png").getcolors(10**6)) > 10
     assert "3 designs of 1 to 6 layers, mean 3.00, median 2; 9 shape" in pairs("stats", tmp_path / "data")[1]
+
+
+def test_one_run_adds_to_a_data_set_or_tunes_in_a_folder(tmp_path, pairs):
+    data, run = Dataset(tmp_path / "data", create=True), tmp_path / "run"
+    file = save(stage(1)[0], tmp_path / "a.json")
+    with data.adding(), held(run):
+        for words in (
+            ["plant", "--count", 1, "--out", data.path],
+            ["build", file, "--out", data.path],
+            ["train", data.path, "--config", "small", "--out", run],
+            ["propose", data.path, "--config", "small", "--miner", run],
+        ):
+            status, _, err = pairs(*words)
+            assert status == 2 and "another run" in err
+    assert not data.records()

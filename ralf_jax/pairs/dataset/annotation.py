@@ -20,7 +20,7 @@ from ralf_jax.pairs.pictures import alone
 from ralf_jax.sources.drawing import render
 
 GROUNDED = 0.2  # of a design's layers
-Job = TypeVar("Job")
+Asked = TypeVar("Asked")
 Parsed = TypeVar("Parsed")
 
 
@@ -117,7 +117,7 @@ def _unanswered(record: DesignRecord) -> list[int]:
     return [index for index in chosen if index not in done]
 
 
-def _batches(jobs: Sequence[Job], size: int, title: str) -> Iterator[Sequence[Job]]:
+def _batches(jobs: Sequence[Asked], size: int, title: str) -> Iterator[Sequence[Asked]]:
     with tqdm(desc=title, total=len(jobs), disable=not jobs) as progress:
         for start in range(0, len(jobs), size):
             yield (batch := jobs[start : start + size])

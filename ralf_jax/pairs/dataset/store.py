@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from ralf_jax.errors import InputError
 from ralf_jax.files.documents import checked, read_json
-from ralf_jax.files.folders import open_folder, read_manifest, write_file
+from ralf_jax.files.folders import holding, open_folder, read_manifest, write_file
 from ralf_jax.pairs.dataset.records import NAME, SPLITS, DesignRecord, Sample, SplitName, dice, digest
 from ralf_jax.sources.design_json import to_json
 from ralf_jax.sources.designs import read_design
@@ -46,6 +46,10 @@ class Dataset:
                 f"{self._file('records', key)}: pairs: its design shows no layer {min(unknown)!r}"
             )
         return design
+
+    def adding(self) -> AbstractContextManager[None]:
+        """One run adds designs at a time, or two could put one family in two splits."""
+        return holding(self.path, self.path / ".adding.lock")
 
     def add(
         self,
