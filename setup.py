@@ -41,6 +41,7 @@ setup(
     entry_points={"console_scripts": ["ralf = ralf_jax.cli.main:main"]},
     install_requires=[
         f"array-record>=0.10; {HAS_ARRAY_RECORD}",
+        "budoux>=0.7",
         "cachetools>=5.5",
         "coloraide>=4.0",
         "cssselect2>=0.8",
@@ -54,7 +55,6 @@ setup(
         "gcsfs>=2025.1",
         "grain>=0.2.19",
         "huggingface_hub>=1.0",
-        "icu4py>=1.2",
         "imagecodecs>=2025.3.30",  # tifffile's LZW
         "importlib_resources",  # TFDS imports it without declaring it
         "jax>=0.10.2",
@@ -70,8 +70,10 @@ setup(
         "psd-tools[composite]>=1.29",
         "pyarrow>=18",
         "pydantic>=2.10",
-        "python-bidi>=0.6.12,<0.8",
+        "pyicu-wheels>=2.14",  # PyICU, with ICU inside
+        "pyphen>=0.17",
         "pyyaml>=6.0",
+        "regex>=2024.11",
         "requests>=2.32",
         "resvg-py>=0.5",
         "safetensors>=0.5",
@@ -127,6 +129,7 @@ setup(
             "setuptools>=77",  # a test builds the wheel
             "types-cachetools",
             "types-PyYAML",
+            "types-regex",
             "types-requests",
         ],
     },

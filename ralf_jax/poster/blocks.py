@@ -147,7 +147,7 @@ def _shape(problem: Problem, at: int, headline: float, widest: float) -> tuple[f
         height = max(1, round(min(side / part.aspect**0.35, widest / part.aspect)))
         width = max(1, math.floor(height * part.aspect))
     else:
-        wraps = [(math.ceil(w * size), math.ceil(h * size)) for w, h in problem.texts[at].shapes]
+        wraps = [(math.ceil(w.width * size), math.ceil(w.height * size)) for w in problem.texts[at].wraps]
         if backed and problem.texts[at].length < _LONG_LABEL:
             wraps = wraps[:1]
         width, height = next((wrap for wrap in wraps if wrap[0] + 2 * x <= widest), wraps[0])

@@ -85,7 +85,8 @@ class _Polish:
             element, size = elements[at], sizes[elements[at].id]
             if at in self.rough:
                 continue
-            width, height = map(math.ceil, text.extent(element.box.width, element.box.height, size))
+            wrap, size = text.fit(element.box.width, element.box.height, size)
+            width, height = math.ceil(wrap.width * size), math.ceil(wrap.height * size)
             if at not in self.buttons:
                 along = ALONG[alignment(element, elements, self.canvas)]
                 self.attempt({at: _sized(element.box, width, height, along)})

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -17,7 +18,7 @@ from ralf_jax.render.palette import Palette, brand_palette, distance, palette_of
 from ralf_jax.render.placeholder import placeholder
 from ralf_jax.render.raster import draw_region
 from ralf_jax.render.scene import ALONG, Bitmap, Mark, Picture, Scene, SceneLayer, Shape, Words
-from ralf_jax.typeset.text import Measured, measure, min_size
+from ralf_jax.typeset.text import Lettering, Measured, measure, min_size
 
 SUBORDINATE = 0.62  # the most that a later text's size may be, as a share of the headline's
 
@@ -43,11 +44,16 @@ def type_sizes(elements: Sequence[Element], canvas_size: tuple[int, int]) -> dic
     return sizes
 
 
+def lettering(font: Path | None, headline: bool) -> Lettering:
+    fonts = (font,) if font else ()
+    return Lettering(fonts, 700, leading=1.08) if headline else Lettering(fonts, leading=1.22)
+
+
 def _fit(element: Element, headline: float | None, canvas_size: tuple[int, int]) -> tuple[Measured, float]:
     """`headline` is the headline's size, or None when this is the headline."""
     box, legible = element.box, min_size(*canvas_size)
     try:
-        measured = measure(element.content.text or "", element.content.font, bold=headline is None)
+        measured = measure(element.content.text or "", lettering(element.content.font, headline is None))
     except InputError as error:
         raise InputError(f"element {element.id!r}: {error}") from error
     size = float(measured.largest_size(box.width, box.height))
@@ -56,6 +62,7 @@ def _fit(element: Element, headline: float | None, canvas_size: tuple[int, int])
             f"element {element.id!r}: the text fits its {box.width:.0f}x{box.height:.0f} box only at "
             f"{size:.1f} px, under the legible {legible:.1f} px; shorten it or give it more room"
         )
+    size = max(measured.fit(box.width, box.height)[1], min(size, legible))
     if headline is not None:
         size = min(size, headline, max(SUBORDINATE * headline, legible))
     return measured, size

@@ -5,8 +5,8 @@ import zlib
 from ralf_jax.layout.element import LOGO, TEXT, UNDERLAY, Box, Element
 from ralf_jax.render.color import WHITE, from_oklch
 from ralf_jax.render.scene import Mark, Shape, Words
-from ralf_jax.typeset.text import measure, min_size
-from ralf_jax.typeset.typeface import load_typeface
+from ralf_jax.typeset.text import Lettering, measure, min_size
+from ralf_jax.typeset.typeface import BOLD, load_typeface
 
 _COLORS = {TEXT: "#1d63d8", LOGO: "#cf2e5c", UNDERLAY: "#12805c"}
 
@@ -20,9 +20,9 @@ def placeholder(element: Element, canvas_size: tuple[int, int]) -> list[Mark]:
     legible = min_size(*canvas_size)
     frame = Shape(box, color, opacity=0.28, border=min(max(1, legible / 7), box.width / 2, box.height / 2))
 
-    known = load_typeface(None, True).font.get_nominal_glyph
+    known = load_typeface(BOLD).font.get_nominal_glyph
     caption = "".join(char if char.isalnum() and known(ord(char)) else " " for char in element.label[:40])
-    measured = measure(caption.strip() or "element", None, True)
+    measured = measure(caption.strip() or "element", Lettering(weight=700))
     wrap = measured.wraps[0]
     size = min(1.25 * legible, box.width / (wrap.width + 0.8), box.height / (wrap.height + 0.3))
     width, height = (wrap.width + 0.8) * size, (wrap.height + 0.3) * size

@@ -93,13 +93,14 @@ def _draw(mark: Mark, bounds: Bounds) -> Image.Image:
 
 def _outlines(words: Words) -> str:
     """The very glyphs that were measured, as paths."""
-    typeface, size = words.measured.typeface, words.size
-    scale = size / typeface.em
+    size = words.size
     paths = (
         f'<path transform="matrix({scale} 0 0 {-scale} {x + glyph.x * size} {y + glyph.y * size})" '
-        f'd="{typeface.outline(glyph.id)}"/>'
+        f'd="{run.typeface.outline(glyph.id)}"/>'
         for line, x, y in words.placed()
-        for glyph in line.glyphs
+        for run in line.runs
+        for scale in [size / run.typeface.em]
+        for glyph in run.glyphs
     )
     bars = (
         ElementTree.tostring(rect(Shape(bar, words.color)), encoding="unicode") for bar in words.strikes()

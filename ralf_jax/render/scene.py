@@ -114,7 +114,7 @@ class Words:
         """Each line that has ink, with the left end of its baseline."""
         wrap, size, box = self.wrap, self.size, self.box
         # The eye centres the capitals, not the descenders; the ink gives way where the box is tight.
-        middle = ((len(wrap.lines) - 1) * wrap.pitch - self.measured.typeface.cap_height) / 2
+        middle = ((len(wrap.lines) - 1) * wrap.pitch - self.measured.cap_height) / 2
         baseline = box.top + box.height / 2 - middle * size
         baseline = min(max(baseline, box.top - wrap.top * size), box.bottom - wrap.bottom * size)
         placed = []
@@ -141,7 +141,7 @@ class Words:
     def strikes(self) -> list[Box]:
         """The bar through each line, if the words are struck."""
         size, height = self.size, max(1, _STRIKE_WEIGHT * self.size)
-        rise = _STRIKE_RISE * self.measured.typeface.cap_height * size
+        rise = _STRIKE_RISE * self.measured.cap_height * size
         lines = self.placed() if self.strike else []
         return [
             Box(x + ln.left * size, y - rise - height / 2, (ln.right - ln.left) * size, height)

@@ -47,7 +47,7 @@ def to_svg(poster: Scene) -> str:
         group = ElementTree.SubElement(root, "g", names)
         for mark in layer.marks:
             if isinstance(mark, Words):
-                group.append(_text(mark, families[mark.measured.typeface]))
+                group.append(_text(mark, ", ".join(map(families.__getitem__, mark.measured.typefaces))))
             elif isinstance(mark, Shape | Picture):
                 group.append(rect(mark) if isinstance(mark, Shape) else _image(mark.box, _logo_uri(mark)))
     for name, photo in photos:
@@ -76,8 +76,8 @@ def rect(shape: Shape) -> Node:
 def _text(words: Words, family: str) -> Node:
     along, rtl = ALONG[words.align], words.measured.rtl
     style = {
-        "font-family": family,
-        "font-weight": str(words.measured.typeface.weight),
+        "font-family": f"{family}, sans-serif",
+        "font-weight": str(words.measured.typefaces[0].weight),
         "font-size": _number(words.size),
         "text-anchor": ("start", "middle", "end")[round(2 * (1 - along if rtl else along))],
         "direction": "rtl" if rtl else "ltr",
@@ -100,14 +100,15 @@ def _embed_fonts(poster: Scene) -> tuple[dict[Typeface, str], str]:
     texts: dict[Typeface, str] = defaultdict(str)
     for mark in (mark for layer in poster.layers for mark in layer.marks):
         if isinstance(mark, Words):
-            texts[mark.measured.typeface] += "".join(line.text for line in mark.wrap.lines)
+            for typeface in mark.measured.typefaces:
+                texts[typeface] += "".join(line.text for line in mark.wrap.lines)
     families, css = {}, ""
     for typeface, text in texts.items():
         data = typeface.subset(text)
         # Named by content, so that posters inlined in one page cannot swap subsets. Editors that
         # ignore embedded fonts go on to the real name.
         name = f"f{hashlib.sha256(data).hexdigest()[:8]}"
-        families[typeface] = "{}, '{}', sans-serif".format(name, re.sub(r"[^\w -]", "", typeface.family))
+        families[typeface] = "{}, '{}'".format(name, re.sub(r"[^\w -]", "", typeface.family))
         source = _uri("font/otf", data)
         css += f"@font-face{{font-family:{name};font-weight:{typeface.weight};src:url({source})}}\n"
     return families, css

@@ -67,7 +67,7 @@ class Studio:
             elif kind == "image":
                 load_logo(path)
             else:
-                load_typeface(path, bold=False)
+                load_typeface(path)
         return upload
 
     def generate(self, job: LayoutRequest) -> Result:

@@ -1,50 +1,138 @@
-"""Where a text may break, and its best-balanced breaks for each number of lines."""
+"""Where a text may break, and what is wrong with each break."""
 
-import re
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterator
+from functools import cache
+from itertools import accumulate, pairwise
+from typing import NamedTuple
 
-import numpy as np
-from icu4py.breakers import LineBreaker
-from jaxtyping import Float
+import budoux
+import icu
+import pyphen
+import regex
 
-# Unicode allows a break after a hyphen and between Korean syllables, but both are inside a word.
-_INSIDE_WORD = re.compile(r"[-\u2010]\S|[\uac00-\ud7a3]\w|\w[\uac00-\ud7a3]")
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\ud800-\udfff\ufeff\ufffe\uffff]")
+from ralf_jax.typeset.language import amounts, is_address, leading_words, locale_of
+
+SOFT_HYPHEN = "\xad"
+
+# Flaws are counted in thirds, so that the search for wraps can index by them.
+THIRDS = 3
+_AT_HYPHEN, _INSIDE_PHRASE, _FLAW, _INSIDE_WORD = 1, 3, 3, 5
+# What a reader would rather not have. It only decides between wraps that are nearly as well balanced.
+_MID_CLAUSE, _AFTER_LEADING_WORD = 1.0, 2.0
+
+_LONG_WORD, _LONG_KOREAN_WORD, _SHORTEST_PART = 12, 7, 4  # letters
+_UNPRINTABLE = regex.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
+_MARKER = regex.compile(r"^(?:(?=[\p{S}\p{Pd}\p{No}*•·‣\u2043])\X|\d\d?[.)]) ?(?=\S)", regex.MULTILINE)
+_IDEOGRAPHIC = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー]")
+_SHORT_WORD = regex.compile(r"\W*(?:[^\W\p{Han}\p{Hangul}]{0,3}|\w)\W*")
+
+
+class Break(NamedTuple):
+    at: int
+    flaws: int = 0  # in thirds
+    awkward: float = 0
+    hyphen: bool = False  # one is added to the line that ends here
 
 
 def tidy(text: str) -> str:
     """Keeps line breaks as "\\n", collapses spaces and tabs, and drops control characters."""
-    lines = (re.sub(r"[ \t]+", " ", _UNPRINTABLE.sub("", line)).strip() for line in text.splitlines())
+    lines = (regex.sub(r"[ \t]+", " ", _UNPRINTABLE.sub("", line)).strip() for line in text.splitlines())
     return "\n".join(lines).strip()
 
 
-def break_points(text: str) -> list[int]:
-    """The offsets at which a line may start or end, both ends of the text included."""
-    points = [0]
-    for piece in LineBreaker(text, "und@lb=strict"):
-        points.append(points[-1] + len(piece))
-    return [at for at in points if at == 0 or not _INSIDE_WORD.fullmatch(text[at - 1 : at + 1])]
+def find_breaks(typed: str, lang: str | None) -> list[Break]:
+    """In order, with both ends of the text. Offsets are into the text without its soft hyphens."""
+    text = typed.replace(SOFT_HYPHEN, "")
+    soft = set(accumulate(map(len, typed.split(SOFT_HYPHEN)[:-1])))
+    breaks = {at: Break(at, _FLAW, _MID_CLAUSE, True) for at in _hyphenation(text, soft, lang)}
+    for at in soft:
+        if regex.fullmatch(r"\w\w", text[max(at - 1, 0) : at + 1]):
+            breaks[at] = Break(at, _AT_HYPHEN, _MID_CLAUSE, True)
+    breaks |= {found.at: found for found in _unhyphenated(text, lang)}
+
+    markers = list(_MARKER.finditer(text))
+    for start, stop in [*amounts(text, lang), *((m.start(), m.end() + 1) for m in markers)]:
+        for at in range(start + 1, stop):
+            breaks.pop(at, None)
+    items = {text.count("\n", 0, marker.start()) for marker in markers} if len(markers) > 1 else set()
+    for at, found in breaks.items():
+        if text.count("\n", 0, at) in items:
+            breaks[at] = found._replace(flaws=found.flaws + _FLAW)
+    typed_breaks = [0, *(match.end() for match in regex.finditer("\n", text)), len(text)]
+    return sorted((breaks | {at: Break(at) for at in typed_breaks}).values())
 
 
-def balanced_wraps(text: str, advances: Float[np.ndarray, " chars"], most: int) -> Iterator[Sequence[str]]:
-    """The lines of `text` for each possible line count up to `most`, fewest first."""
-    points = np.array(break_points(text))
-    pen = np.concatenate([[0], np.cumsum(advances)])
-    trimmed = np.array([len(text[:at].rstrip(" ")) for at in points])
-    first = np.array([text.count("\n", 0, at) for at in points])
-    last = np.array([text.count("\n", 0, max(at - 1, 0)) for at in points])
-    allowed = (points[:, None] < points) & (first[:, None] == last)
-    # A high power makes the longest line nearly all that counts, and still evens out the others.
-    cost = np.where(allowed, (pen[trimmed] - pen[points][:, None]) ** 8, np.inf)
+def line_flaws(line: str) -> int:
+    """In thirds, for a line that is only a part of what was typed as one."""
+    return (
+        _FLAW if _SHORT_WORD.fullmatch(line) and not regex.search(r"\d[%\p{Sc}]|\p{Sc}\d|\d .", line) else 0
+    )
 
-    best, choices = np.where(points == 0, 0.0, np.inf), []
-    for _ in range(min(most, len(points) - 1)):
-        totals = best[:, None] + cost
-        best = totals.min(0)
-        choices.append(totals.argmin(0))
-        if np.isfinite(best[-1]):
-            path = [len(points) - 1]
-            for choice in reversed(choices):
-                path.append(choice[path[-1]])
-            yield [text[start:stop].strip(" \n") for start, stop in pairwise(points[path[::-1]])]
+
+def _unhyphenated(text: str, lang: str | None) -> Iterator[Break]:
+    """Unicode's opportunities, less those that a typesetter would not take."""
+    phrases, words = _phrases(text, lang)
+    leading = leading_words(lang)
+    for at in _boundaries(icu.BreakIterator.createLineInstance, "und@lb=strict", text) - {0, len(text)}:
+        before, after = text[:at].rsplit("\n", 1)[-1], text[at:]
+        if not before.strip() or regex.match(r"[\p{Pd}|•·/]\s", after):
+            continue
+        word, rest = before.split()[-1], regex.split(r"\s", after, maxsplit=1)[0]
+        flaws, awkward = 0, _MID_CLAUSE
+        if regex.search(r"[\p{Terminal_Punctuation}\p{Pd}|•·…][\p{Pe}\p{Pf}]?$", word):
+            awkward = 0
+        if before[-1].isspace() or before[-1] == "\u200b":
+            if word.lower() in leading or word.isdigit():
+                awkward = _AFTER_LEADING_WORD
+            elif regex.match(r"\p{Thai}", word):  # its spaces end clauses
+                awkward = 0
+        elif word[-1] in "-\u2010\u2013/":
+            # "T-shirt", "30-day" and "COVID-19" stay whole.
+            if not (regex.search(r"\p{L}{2}\W+$", word) and regex.match(r"\p{L}{3}", rest)):
+                continue
+            flaws, awkward = _AT_HYPHEN, _MID_CLAUSE
+        elif regex.search(r"\p{Hangul}", word[-1] + rest[:1]):
+            if len(word + rest) < _LONG_KOREAN_WORD:
+                continue
+            flaws = _INSIDE_WORD
+        elif awkward and _IDEOGRAPHIC.search(word[-1] + rest[:1]) and at not in phrases:
+            flaws = _INSIDE_PHRASE if at in words else _INSIDE_WORD
+        yield Break(at, flaws, awkward)
+
+
+def _phrases(text: str, lang: str | None) -> tuple[set[int], set[int]]:
+    """The ends of the phrases and of the words, in Japanese. Chinese may break after any word."""
+    if not _IDEOGRAPHIC.search(text):
+        return set(), set()
+    words = _boundaries(icu.BreakIterator.createWordInstance, "und", text)
+    if locale_of(lang).getLanguage() == "ja" or regex.search(r"[\p{Hiragana}\p{Katakana}]", text):
+        phrases = set(accumulate(map(len, _japanese().parse(text))))
+        return phrases, _boundaries(icu.BreakIterator.createLineInstance, "ja@lw=phrase", text)
+    return words, set(range(len(text)))
+
+
+@cache
+def _japanese() -> budoux.Parser:
+    return budoux.load_default_japanese_parser()
+
+
+def _boundaries(create: "icu.BreakIterator", locale: str, text: str) -> set[int]:
+    units, iterator = icu.UnicodeString(text), create(icu.Locale(locale))
+    iterator.setText(units)
+    # ICU counts in UTF-16 units.
+    return set(accumulate(len(str(units[start:stop])) for start, stop in pairwise([0, *iterator])))
+
+
+def _hyphenation(text: str, soft: set[int], lang: str | None) -> Iterator[int]:
+    """Inside long words, unless they are addresses or the writer has put soft hyphens in them."""
+    locale = locale_of(lang)
+    dictionary = pyphen.language_fallback(f"{locale.getLanguage()}_{locale.getCountry()}")
+    if dictionary is None:
+        return
+    for token in regex.finditer(r"\S+", text):
+        for word in regex.finditer(rf"\p{{L}}{{{_LONG_WORD},}}", text, pos=token.start(), endpos=token.end()):
+            if is_address(token[0]) or soft & set(range(*word.span())):
+                continue
+            hyphenator = pyphen.Pyphen(lang=dictionary, left=_SHORTEST_PART, right=_SHORTEST_PART)
+            # A position with data also changes the spelling, as in Hungarian.
+            yield from (word.start() + at for at in hyphenator.positions(word[0]) if not at.data)

@@ -1,34 +1,44 @@
-"""One line of text as positioned glyphs."""
+"""A line of text as runs of positioned glyphs."""
 
-import re
-import unicodedata
-from collections.abc import Iterator
+from collections.abc import Sequence
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
+import icu
 import uharfbuzz as hb
-from bidi import get_display
-from fontTools.unicodedata import script
 
-from ralf_jax.errors import InputError
-from ralf_jax.typeset.typeface import Typeface
+from ralf_jax.typeset.fallback import ALPHABETS, CJK, scripts_of
+from ralf_jax.typeset.typeface import LINING_FIGURES, Typeface
 
-_SHARED_SCRIPTS = {"Zyyy", "Zinh", "Zzzz"}  # digits, punctuation and marks join their neighbours
+_SPACED_SCRIPTS = {*ALPHABETS, "Armn", "Geor", "Hebr"}  # others join, or hang from one headline
+_NO_LIGATURES = {"liga": False, "clig": False}  # as in CSS, when letters are spaced
 
 
 class Glyph(NamedTuple):
     id: int
-    x: float
+    x: float  # from the line's origin
     y: float
+    advance: float  # with the tracking
+    start: int  # the offset of its first character in the line's text
+
+
+class Run(NamedTuple):
+    """A stretch of one typeface, direction and script. Its glyphs go from left to right."""
+
+    typeface: Typeface
+    text: str  # in logical order
+    rtl: bool
+    x: float  # its left end
     advance: float
-    start: int  # the offset of its first character in the line
+    tracking: float  # after each cluster, the last included; any but 0 turns optional ligatures off
+    glyphs: tuple[Glyph, ...]
 
 
 class Line(NamedTuple):
     """Lengths are ems from the left end of the baseline, with y pointing down. The edges are the ink's."""
 
     text: str
-    glyphs: tuple[Glyph, ...]
+    runs: tuple[Run, ...]  # from left to right
     advance: float
     left: float
     top: float
@@ -36,60 +46,68 @@ class Line(NamedTuple):
     bottom: float
 
 
-def shape(text: str, typeface: Typeface, rtl: bool) -> Line:
-    em, pen = typeface.em, 0.0
-    glyphs, corners = [], []
-    for start, stop, level, tag in _runs(text, rtl):
-        buffer = hb.Buffer()
-        buffer.cluster_level = hb.BufferClusterLevel.CHARACTERS
-        buffer.add_codepoints(list(map(ord, text)), start, stop - start)
-        buffer.direction, buffer.script, buffer.language = "rtl" if level % 2 else "ltr", tag, "und"
-        hb.shape(typeface.font, buffer)
-        for info, at in zip(buffer.glyph_infos, buffer.glyph_positions, strict=True):
-            if info.codepoint == 0:
-                raise _missing(text[info.cluster], typeface)
-            x, y = pen + at.x_offset / em, -at.y_offset / em
-            glyphs.append(Glyph(info.codepoint, x, y, at.x_advance / em, info.cluster))
-            pen += at.x_advance / em
-            ink = typeface.font.get_glyph_extents(info.codepoint)
-            if ink and ink.width:
-                left, top = x + ink.x_bearing / em, y - ink.y_bearing / em
-                corners += [(left, top), (left + ink.width / em, top - ink.height / em)]
-    xs, ys = zip(*(corners or [(0.0, 0.0)]), strict=True)
-    return Line(text, tuple(glyphs), pen, min(xs), min(ys), max(xs), max(ys))
+class Setting(NamedTuple):
+    """How one character is set."""
+
+    typeface: Typeface
+    script: str
+    level: int  # of the bidirectional algorithm: odd is right to left
 
 
-def _runs(text: str, rtl: bool) -> Iterator[tuple[int, int, int, str]]:
-    """Stretches of one direction and script as (start, stop, bidi level, script), from left to right."""
-    if not text:
-        return
-    runs, start = [], 0
-    for (level, tag), group in groupby(zip(_levels(text, rtl), _scripts(text), strict=True)):
+def settings_of(text: str, typefaces: Sequence[Typeface], rtl: bool) -> list[Setting]:
+    bidi = icu.Bidi()
+    bidi.setPara(icu.UnicodeString(text), 1 if rtl else 0)
+    levels = bidi.getLevels()  # one for each UTF-16 unit
+    offsets = accumulate((len(char.encode("utf-16-le")) // 2 for char in text[:-1]), initial=0)
+    return list(map(Setting, typefaces, scripts_of(text), (levels[offset] for offset in offsets)))
+
+
+def shape(text: str, settings: Sequence[Setting], tracking: float, lang: str | None) -> Line:
+    stretches, start = [], 0
+    for setting, group in groupby(settings):
         stop = start + len(list(group))
-        runs.append((start, stop, level, tag))
+        stretches.append((start, stop, setting))
         start = stop
-    for depth in range(max(run[2] for run in runs), 0, -1):  # rule L2 of the bidirectional algorithm
-        groups = [(deep, list(group)) for deep, group in groupby(runs, lambda run: run[2] >= depth)]  # noqa: B023
-        runs = [run for deep, group in groups for run in (group[::-1] if deep else group)]
-    yield from runs
+    levels = tuple(setting.level for _, _, setting in stretches)
 
-
-def _levels(text: str, rtl: bool) -> list[int]:
-    # python-bidi gives the levels only in its debug listing, one for each UTF-8 byte.
-    listing = str(get_display(text, base_dir="R" if rtl else "L", debug=True))
-    levels = re.findall(r"Level\(\n\s*(\d+)", listing)
-    offsets = accumulate((len(char.encode()) for char in text[:-1]), initial=0)
-    return [int(levels[offset]) for offset in offsets]
-
-
-def _scripts(text: str) -> list[str]:
-    tags = [script(char) for char in text]
-    first = next((tag for tag in tags if tag not in _SHARED_SCRIPTS), "Latn")
-    return list(accumulate(tags, lambda last, tag: last if tag in _SHARED_SCRIPTS else tag, initial=first))[
-        1:
+    runs, pen = [], 0.0
+    for at in icu.Bidi.reorderVisual(levels) if levels else ():
+        runs.append(_run(text, *stretches[at], pen, tracking, lang))
+        pen += runs[-1].advance
+    inks = [
+        (glyph.x + ink.left, glyph.y + ink.top, glyph.x + ink.right, glyph.y + ink.bottom)
+        for run in runs
+        for glyph in run.glyphs
+        if (ink := run.typeface.ink(glyph.id))
     ]
+    lefts, tops, rights, bottoms = zip(*(inks or [(0.0,) * 4]), strict=True)
+    return Line(text, tuple(runs), pen, min(lefts), min(tops), max(rights), max(bottoms))
 
 
-def _missing(char: str, typeface: Typeface) -> InputError:
-    name = f"U+{ord(char):04X} {unicodedata.name(char, '')}".strip()
-    return InputError(f"{typeface.path.name} has no glyph for {char!r} ({name}); set a font that has it")
+def _run(
+    text: str, start: int, stop: int, setting: Setting, x: float, tracking: float, lang: str | None
+) -> Run:
+    typeface, script, level = setting
+    if script not in _SPACED_SCRIPTS:
+        tracking = max(tracking, 0.0) if script in CJK else 0.0
+    rtl = level % 2 == 1
+    buffer = hb.Buffer()
+    buffer.add_codepoints(list(map(ord, text)), start, stop - start)
+    buffer.direction, buffer.script, buffer.language = "rtl" if rtl else "ltr", script, lang or "und"
+    hb.shape(typeface.font, buffer, {LINING_FIGURES: True, **(_NO_LIGATURES if tracking else {})})
+
+    glyphs, pen, em = [], x, typeface.em
+    infos = buffer.glyph_infos
+    clusters = [*(info.cluster for info in infos), -1]
+    opened = pen  # where the cluster began: an invisible character takes no tracking
+    for index, (info, at) in enumerate(zip(infos, buffer.glyph_positions, strict=True)):
+        advance, closes = at.x_advance / em, clusters[index] != clusters[index + 1]
+        if closes and pen + advance > opened:
+            advance += tracking
+        glyphs.append(
+            Glyph(info.codepoint, pen + at.x_offset / em, -at.y_offset / em, advance, clusters[index])
+        )
+        pen += advance
+        if closes:
+            opened = pen
+    return Run(typeface, text[start:stop], rtl, x, pen - x, tracking, tuple(glyphs))

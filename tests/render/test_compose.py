@@ -109,7 +109,7 @@ def test_the_headline_is_bold_and_largest_even_in_a_smaller_box():
     first, second = (layer.marks[-1] for layer in compose(WHITE, elements).layers[1:])
     assert type_sizes(elements, WHITE.size) == {"first": first.size, "second": second.size}
     assert first.size > second.size
-    assert (first.measured.typeface.weight, second.measured.typeface.weight) == (700, 400)
+    assert (first.measured.typefaces[0].weight, second.measured.typefaces[0].weight) == (700, 400)
 
 
 def test_the_cap_stops_at_the_legible_size():
@@ -117,7 +117,7 @@ def test_the_cap_stops_at_the_legible_size():
     assert sizes["first"] > sizes["second"] == min_size(*WHITE.size)
 
 
-@pytest.mark.parametrize("words", ["Far too many words for such a small box", "夏"])
+@pytest.mark.parametrize("words", ["Far too many words for such a small box", "\U0010fff0"])
 def test_errors_name_the_element(words):
     with pytest.raises(InputError, match="'legal'"):
         compose(WHITE, [text("legal", (0, 0, 60, 12), words)])

@@ -16,6 +16,7 @@ from ralf_jax.layout.layouts import EMPTY
 from ralf_jax.layout.relations import COVERS, KINDS, REGIONS
 from ralf_jax.poster.brief.spec import Spec
 from ralf_jax.poster.solve.limits import limits
+from ralf_jax.render.compose import lettering
 from ralf_jax.typeset.text import Measured, measure, min_size
 
 # What the headline and other texts are given at first, in multiples of the smallest legible size.
@@ -31,7 +32,10 @@ class Problem:
         self.texts = self._measure()
         smallest = [(1.0, 1.0)] * len(spec.parts)
         for index, text in self.texts.items():
-            smallest[index] = text.shapes[-1][0] * self.legible, text.shapes[0][1] * self.legible
+            smallest[index] = (
+                min(w.width for w in text.wraps) * self.legible,
+                min(w.height for w in text.wraps) * self.legible,
+            )
         self._limits = limits(spec, smallest)
         for index, text in self.texts.items():
             width, height = self._limits.size[index, :, 1]
@@ -66,7 +70,7 @@ class Problem:
             if comfortable and not spec.parts[index].near:
                 size = max(size, min(size * _COMFORT[rank > 0], float(text.largest_size(*room)) / 2))
             size = min(size, float(text.largest_size(*room)))
-            shapes = np.array(text.shapes) * size
+            shapes = np.array([(wrap.width, wrap.height) for wrap in text.wraps]) * size
             shapes = shapes[(shapes <= room + 1e-6).all(-1)]
             spread = np.linspace(0, len(shapes) - 1, MAX_SHAPES).round().astype(int)
             rules.shapes[order.index(index)] = shapes[spread]
@@ -99,7 +103,7 @@ class Problem:
         for index, part in enumerate(self.spec.parts):
             if part.content.text and part.content.text.strip():
                 try:
-                    texts[index] = measure(part.content.text, part.content.font, bold=not texts)
+                    texts[index] = measure(part.content.text, lettering(part.content.font, not texts))
                 except InputError as error:
                     raise InputError(f"{self.spec.source}: element {part.id!r}: {error}") from None
         return texts

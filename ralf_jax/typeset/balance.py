@@ -1,0 +1,87 @@
+"""The best-balanced breaks of a text, for each number of lines and each amount of flaws."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+from jaxtyping import Float, Int
+
+from ralf_jax.typeset.breaking import Break, line_flaws
+
+WORTH_A_FLAW = 0.96  # a wrap with more flaws must be this much narrower
+
+_POWER = 8  # the longest line is nearly all that counts, and the others are still evened out
+_AWKWARD = 2.0  # in lines of the mean width; a break after punctuation may widen two lines by about a fifth
+_READ_AS_PHRASES = 5  # lines; a longer text is read as a paragraph, and only balanced
+_ALLOWANCES = 11  # of flaws, in thirds: 0, 1, 2 and so on, and last any amount
+_MANY_BREAKS = 100  # a text with more has enough clean ones
+_HYPHEN = 0.4  # ems, near enough for choosing breaks
+_SHORT_LINE = 6  # characters; no longer line is a short word
+
+
+def balanced(
+    text: str, breaks: Sequence[Break], advances: Float[np.ndarray, " chars"], most: int
+) -> Iterator[tuple[list[Break], int]]:
+    """Up to `most` lines, fewest first: the breaks with both ends of the text, and the flaws in thirds."""
+    allowances = _ALLOWANCES
+    if len(breaks) > _MANY_BREAKS:
+        clean = [found for found in breaks if not found.flaws]
+        breaks, allowances = (clean, 1) if len(clean) > most else (breaks, 1)
+    widths, flaws = _lines(text, breaks, advances)
+    cost, awkward = widths**_POWER, _AWKWARD * np.array([found.awkward for found in breaks])
+    most = min(most, len(breaks) - 1)
+
+    # What allowance is left for the lines before each line. The extra row that -1 reaches is infinite.
+    left = np.maximum(np.arange(allowances)[:, None, None] - flaws, -1)
+    left[-1] = allowances - 1
+    plain = _search(cost, left, most) if most > _READ_AS_PHRASES else []
+    for count in range(text.count("\n") + 1, most + 1):
+        steps = plain[:count]
+        if count <= _READ_AS_PHRASES:
+            steps = _search(cost + awkward * (advances.sum() / count) ** _POWER, left, count)
+        narrowest = np.inf
+        for allowance in np.flatnonzero(np.isfinite(steps[-1][0][:allowances, -1])):
+            path = [len(breaks) - 1]
+            for _, starts in reversed(steps):
+                path.append(starts[allowance, path[-1]])
+                allowance = left[allowance, path[-1], path[-2]]
+            lines = list(pairwise(path[::-1]))
+            width = max(widths[line] for line in lines)
+            if width < WORTH_A_FLAW * narrowest:
+                narrowest = width
+                yield [breaks[at] for at in path[::-1]], int(sum(flaws[line] for line in lines))
+
+
+def _lines(
+    text: str, breaks: Sequence[Break], advances: Float[np.ndarray, " chars"]
+) -> tuple[Float[np.ndarray, "start stop"], Int[np.ndarray, "start stop"]]:
+    """The width and the flaws of the line between each two breaks. Infinite where there can be none."""
+    points = np.array([found.at for found in breaks])
+    pen = np.concatenate([[0], np.cumsum(advances)])
+    trimmed = np.array([len(text[:at].rstrip(" ")) for at in points])
+    first = np.array([text.count("\n", 0, at) for at in points])
+    last = np.array([text.count("\n", 0, max(at - 1, 0)) for at in points])
+    allowed = (points[:, None] < points) & (first[:, None] == last)
+    ends = pen[trimmed] + [_HYPHEN if found.hyphen else 0 for found in breaks]
+
+    flaws = np.tile([found.flaws for found in breaks], (len(breaks), 1))
+    typed = [at in (0, len(text)) or text[at - 1] == "\n" for at in points]
+    for start, stop in np.argwhere(allowed & (points - points[:, None] <= _SHORT_LINE)):
+        if not (typed[start] and typed[stop]):
+            flaws[start, stop] += line_flaws(text[points[start] : points[stop]].strip())
+    return np.where(allowed, np.maximum(ends - pen[points][:, None], 0), np.inf), flaws
+
+
+def _search(
+    cost: Float[np.ndarray, "start stop"], left: Int[np.ndarray, "allowance start stop"], count: int
+) -> list[tuple[Float[np.ndarray, "allowance+1 stop"], Int[np.ndarray, "allowance stop"]]]:
+    """After each of `count` lines: the least cost of reaching each break, and where that line starts."""
+    allowances, points, _ = left.shape
+    best = np.full((allowances + 1, points), np.inf)
+    best[:-1, 0] = 0
+    steps, starts = [], np.arange(points)[:, None]
+    for _ in range(count):
+        totals = best[left, starts] + cost
+        best = np.concatenate([totals.min(1), best[-1:]])
+        steps.append((best, totals.argmin(1)))
+    return steps
