@@ -71,7 +71,7 @@ def shape(text: str, settings: Sequence[Setting], tracking: float, lang: str | N
     levels = tuple(setting.level for _, _, setting in stretches)
 
     runs, pen = [], 0.0
-    for at in icu.Bidi.reorderVisual(levels) if levels else ():
+    for at in _left_to_right(levels):
         runs.append(_run(text, *stretches[at], pen, tracking, lang))
         pen += runs[-1].advance
     inks = [
@@ -82,6 +82,15 @@ def shape(text: str, settings: Sequence[Setting], tracking: float, lang: str | N
     ]
     lefts, tops, rights, bottoms = zip(*(inks or [(0.0,) * 4]), strict=True)
     return Line(text, tuple(runs), pen, min(lefts), min(tops), max(rights), max(bottoms))
+
+
+def _left_to_right(levels: Sequence[int]) -> list[int]:
+    """Rule L2 of the bidirectional algorithm. PyICU's `reorderVisual` misreads its levels."""
+    order = list(range(len(levels)))
+    for depth in range(max(levels, default=0), 0, -1):
+        groups = groupby(order, [level >= depth for level in levels].__getitem__)
+        order = [at for deep, group in groups for at in (list(group)[::-1] if deep else group)]
+    return order
 
 
 def _run(

@@ -1,6 +1,7 @@
 """One face of a font file: its names, its glyphs, and a cut-down copy for embedding."""
 
 import io
+import unicodedata
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -93,8 +94,9 @@ class Typeface:
 
     def subset(self, text: str) -> bytes:
         """A static font that sets `text`, and ASCII too so that the words can still be edited."""
+        parts = unicodedata.normalize("NFKD", text)  # a shaper draws some letters from these, as Thai's AM
         wanted = hb.SubsetInput()
-        wanted.unicode_set.update(hb.Set({*map(ord, text), *range(0x20, 0x7F)}))
+        wanted.unicode_set.update(hb.Set({*map(ord, text + parts), *range(0x20, 0x7F)}))
         wanted.layout_feature_tag_set.add(int.from_bytes(LINING_FIGURES.encode()))
         # We draw unhinted outlines in one colour, and so must the browser.
         wanted.flags = hb.SubsetFlags.NO_HINTING
