@@ -1,5 +1,7 @@
 """A folder of blank canvases, as one split with no layouts, to evaluate on."""
 
+from collections import Counter
+
 from ralf_jax.data.builder import PosterBuilder
 from ralf_jax.data.plan import Options, Plan
 from ralf_jax.data.posters import plan_posters
@@ -19,4 +21,4 @@ class RalfCanvases(PosterBuilder):
         if not files:
             raise InputError(f"{folder}: holds no images{' outside --saliency-maps' if maps else ''}")
         canvases = [Poster(file.relative_to(folder).as_posix(), file) for file in files]
-        return plan_posters({UNANNOTATED: canvases}, [], options)
+        return plan_posters({UNANNOTATED: canvases}, folder, options, Counter())

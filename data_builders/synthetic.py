@@ -1,5 +1,6 @@
 """Generated posters on folders of photos. A photo with transparency is used as a cut-out."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -10,8 +11,10 @@ from tqdm import tqdm
 from ralf_jax.data.builder import PosterBuilder
 from ralf_jax.data.plan import Options, Plan
 from ralf_jax.data.records import Record
+from ralf_jax.data.validation import AT_MOST_ONE_IN
 from ralf_jax.errors import InputError
 from ralf_jax.sources.photos import find_photos, read_photo
+from ralf_jax.sources.skipping import BAD_PICTURES, skipping
 from ralf_jax.sources.synthetic.scenes import draw_scene
 from ralf_jax.sources.synthetic.styles import style_of
 from ralf_jax.sources.synthetic.teacher import LABELS, Teacher
@@ -29,11 +32,15 @@ class RalfSynthetic(PosterBuilder):
                 "--saliency: generated posters are cropped and pasted, so no given map fits them"
             )
         files = sorted({file for source in options.sources for file in find_photos(source)})
+        is_cutout, dropped = {}, Counter[str]()
+        for file in tqdm(files, "checking", leave=False):
+            with skipping(dropped, BAD_PICTURES):
+                is_cutout[file] = read_photo(file).mask is not None
+        files = list(is_cutout)
         if options.sources and not files:
             raise InputError(f"{options.sources[0]}: holds no photos")
-        is_cutout = {file: read_photo(file).mask is not None for file in tqdm(files, "checking", leave=False)}
         shuffled = [files[i] for i in np.random.default_rng(options.seed).permutation(len(files))]
-        held_out = round(VALIDATION_SHARE * len(files))
+        held_out = min(max(1, round(VALIDATION_SHARE * len(files))), len(files) // AT_MOST_ONE_IN)
         # Splitting by photo keeps crops of a training photo out of validation.
         splits = {"train": (shuffled[held_out:], options.canvases)}
         if held_out or not files:
@@ -42,7 +49,7 @@ class RalfSynthetic(PosterBuilder):
         for split, (members, count) in splits.items():
             photos, cutouts = ([f for f in members if is_cutout[f] == wanted] for wanted in (False, True))
             jobs[split] = [partial(_record, options, split, index, photos, cutouts) for index in range(count)]
-        return Plan(LABELS, jobs, files)
+        return Plan(LABELS, jobs, dropped)
 
 
 def _record(

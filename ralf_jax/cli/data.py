@@ -11,7 +11,10 @@ from ralf_jax.errors import InputError
 def register(commands: argparse._SubParsersAction) -> None:
     library = _build_parser(commands, "library", "make a library of layouts for a model to follow")
     library.add_argument(
-        "source", type=Path, metavar="SOURCE", help="a folder of posters or PSD files, or a COCO file"
+        "source",
+        type=Path,
+        metavar="SOURCE",
+        help="a folder of posters or PSD files, or a COCO file or export",
     )
     library.add_argument(
         "--model", type=Path, metavar="DIR", help="the model it is for (default: the starter)"
@@ -94,6 +97,8 @@ def _data(args: argparse.Namespace) -> None:
     )
     manifest = find_builder(args.builder).build(options, args.out)
     _report(args.out, manifest["splits"], manifest["dropped"])
+    if "train" in manifest["splits"] and "val" not in manifest["splits"]:
+        print("there are too few pictures for a val split to score on")
 
 
 def _library(args: argparse.Namespace) -> None:

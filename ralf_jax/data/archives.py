@@ -22,11 +22,10 @@ def plan_archive(
     if len(options.sources) != 1:
         raise InputError("--from: name one folder or file")
     source, splits = options.sources[0], dict[str, list[Poster]]()
-    files, dropped = find_files(source, suffixes), Counter[str]()
-    for poster in read_archive(source, files, dropped):
+    dropped = Counter[str]()
+    for poster in read_archive(source, find_files(source, suffixes, dropped), dropped):
         kept = [index for index, label in enumerate(poster.labels) if labels is None or label in labels]
         dropped["elements of a label that the model lacks"] += len(poster.labels) - len(kept)
         own = replace(poster, labels=[poster.labels[index] for index in kept], edges=poster.edges[kept])
         splits.setdefault(split_of(poster.file), []).append(own)
-    plan = plan_posters(splits, [source], options)
-    return replace(plan, dropped=plan.dropped + dropped)
+    return plan_posters(splits, source, options, dropped)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ralf_jax.data.plan import Options, Plan
-from ralf_jax.data.posters import plan_posters, usable
+from ralf_jax.data.posters import plan_posters, unusable
 from ralf_jax.errors import InputError
 from ralf_jax.sources.benchmarks.published import STEMS, UNANNOTATED, download_lists, read_splits
 from ralf_jax.sources.parquet import locate
@@ -40,7 +40,7 @@ def plan_benchmark(
         elif (np.abs(poster.edges - 0.5) > 0.5 + MAX_OVERSHOOT).any():
             dropped["posters with a box off the canvas"] += 1
         elif key not in owners:
-            if poster.size is None or usable(poster, options.slots, dropped):
+            if poster.size is None or not unusable(poster, options.slots, dropped):
                 dropped[f"{kind} in no split list"] += 1
         elif poster.image or poster.erased:
             splits[owners[key]].append(poster)
@@ -52,10 +52,9 @@ def plan_benchmark(
         causes = ", ".join(f"{count} {cause}" for cause, count in (+dropped).items())
         raise InputError(f"{source}: holds no picture that the lists in {folder} name ({causes})")
 
-    files = [*pool.files, *(folder / f"{STEMS[split]}.txt" for split in lists)]
-    plan = plan_posters(splits, files, options, labels)
+    plan = plan_posters(splits, source, options, dropped, labels)
     notes = {**plan.notes, "copy": pool.copy, "listed": {split: len(ids) for split, ids in lists.items()}}
-    return replace(plan, dropped=dropped + plan.dropped, notes=notes)
+    return replace(plan, notes=notes)
 
 
 def _unreversed(poster: Poster) -> Poster:

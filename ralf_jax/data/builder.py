@@ -4,26 +4,33 @@ import abc
 import contextlib
 import importlib
 import io
+import json
 import pkgutil
 import shutil
-from collections.abc import Iterator
-from dataclasses import asdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import tensorflow_datasets as tfds
+from tqdm import tqdm
 
-from ralf_jax.data.plan import Options, Plan, Progress, fingerprint, resumable
+from ralf_jax.data.plan import Options, Plan
 from ralf_jax.data.records import Example
 from ralf_jax.data.review import Review
+from ralf_jax.data.store import RecordStore, building
 from ralf_jax.errors import InputError
+from ralf_jax.files.cache import digest
+from ralf_jax.files.documents import read_json
 from ralf_jax.files.folders import write_folder
+from ralf_jax.sources.benchmarks.published import STEMS
 from ralf_jax.vision.perception import CANVAS_SIZE, MAP_GRID, PATCH_CHANNELS, PATCH_GRID
 
 RECORDS = "records"  # the TFDS folder inside a data set's
 SHARD = 1024
+_KEYS = "record_keys.json"  # what each record was made from, for the next build to reuse it
 
 tfds.core.utils.gcs_utils._is_gcs_disabled = True  # or each builder asks a public bucket about itself
 
@@ -34,8 +41,8 @@ class PosterBuilder(tfds.core.ShardBasedBuilder, skip_registration=True):  # typ
 
     VERSION = tfds.core.Version("1.0.0")
 
-    def __init__(self, plan: Plan, progress: Progress, data_dir: Path) -> None:
-        self._plan, self._progress = plan, progress
+    def __init__(self, keys: Mapping[str, Sequence[str]], store: RecordStore, data_dir: Path) -> None:
+        self._keys, self._store = keys, store
         super().__init__(data_dir=data_dir, file_format="array_record")
 
     @classmethod
@@ -46,28 +53,34 @@ class PosterBuilder(tfds.core.ShardBasedBuilder, skip_registration=True):  # typ
     @classmethod
     def build(cls, options: Options, out: Path) -> dict[str, Any]:
         """Writes the data set folder `out`, and returns its manifest."""
-        review, plan = Review(options, out, "dataset"), cls.plan(options)
-        manifest = {
-            "builder": cls.name,
-            "fingerprint": fingerprint((cls.name, options), plan.files),
-            "labels": plan.labels,
-            "slots": options.slots,
-            **asdict(plan.perception or options.perception),
-            **plan.notes,
-            "splits": {split: len(jobs) for split, jobs in plan.jobs.items() if jobs},
-            "dropped": dict(plan.dropped),
-        }
-        with resumable(plan, options, out) as progress, write_folder(out, "dataset", manifest) as draft:
-            builder = cls(plan, progress, draft / "tfds")
-            with contextlib.redirect_stdout(io.StringIO()):  # TFDS announces a download that is not one
-                builder.download_and_prepare(
-                    download_config=tfds.download.DownloadConfig(try_download_gcs=False)
-                )
-            Path(builder.data_path).rename(draft / RECORDS)
-            shutil.rmtree(draft / "tfds")
-            if plan.posters:
-                manifest |= review.write(plan, draft)
+        with building(out, "dataset") as home:
+            review, plan = Review(options, out, "dataset"), cls.plan(options)
+            store = RecordStore(home, [job for jobs in plan.jobs.values() for job in jobs])
+            _take_over(out, store)
+            store.fill(out.name, plan.dropped)
+            plan, keys = _made(plan, store, out)
+            manifest = {
+                "builder": cls.name,
+                "fingerprint": digest((keys, options.slots))[:16],
+                "labels": plan.labels,
+                "slots": options.slots,
+                **asdict(plan.perception or options.perception),
+                **plan.notes,
+                "splits": {split: len(made) for split, made in keys.items()},
+                "dropped": dict(plan.dropped),
+            }
+            with write_folder(out, "dataset", manifest) as draft:
+                cls(keys, store, draft / "tfds")._write(draft)
+                if plan.posters:
+                    manifest |= review.write(plan, draft)
         return manifest
+
+    def _write(self, draft: Path) -> None:
+        with contextlib.redirect_stdout(io.StringIO()):  # TFDS announces a download that is not one
+            self.download_and_prepare(download_config=tfds.download.DownloadConfig(try_download_gcs=False))
+        Path(self.data_path).rename(draft / RECORDS)
+        shutil.rmtree(draft / "tfds")
+        (draft / _KEYS).write_text(json.dumps(self._keys), encoding="utf-8")
 
     def _info(self) -> tfds.core.DatasetInfo:
         def tensor(dtype: type, *shape: int | None) -> tfds.features.Tensor:
@@ -92,14 +105,45 @@ class PosterBuilder(tfds.core.ShardBasedBuilder, skip_registration=True):  # typ
 
     def _shard_iterators_per_split(self, dl_manager: Any) -> dict[str, list[Any]]:
         return {
-            split: [partial(self._shard, split, start) for start in range(0, len(jobs), SHARD)]
-            for split, jobs in self._plan.jobs.items()
-            if jobs
+            split: [partial(self._shard, split, start) for start in range(0, len(keys), SHARD)]
+            for split, keys in self._keys.items()
         }
 
     def _shard(self, split: str, start: int) -> Iterator[tuple[int, Example]]:
-        jobs = self._plan.jobs[split][start : start + SHARD]
-        return enumerate(self._progress.examples(split, jobs, start), start)
+        keys = tqdm(self._keys[split][start : start + SHARD], f"writing {split}", leave=False, delay=1)
+        return enumerate((self._store[key] for key in keys), start)
+
+
+def open_records(folder: Path, split: str) -> Sequence[Example]:
+    """Pictures stay PNG files, and texts are bytes."""
+    undecoded = {field: tfds.decode.SkipDecoding() for field in ("canvas", "saliency")}
+    return tfds.builder_from_directory(folder / RECORDS).as_data_source(split, decoders=undecoded)
+
+
+def _take_over(earlier: Path, store: RecordStore) -> None:
+    """Copies the records that are still wanted from the data set that is about to be replaced."""
+    wanted = set(store.keys)
+    with contextlib.suppress(Exception):  # whatever is absent or damaged there is made again
+        for split, keys in read_json(earlier / _KEYS, max_bytes=None).items():
+            records = open_records(earlier, split)
+            for row, key in enumerate(tqdm(keys, f"reusing {split}", leave=False, delay=1)):
+                if key in wanted and key not in store:
+                    store[key] = records[row]
+
+
+def _made(plan: Plan, store: RecordStore, out: Path) -> tuple[Plan, dict[str, list[str]]]:
+    """The plan without the posters that were skipped, and the keys of each split that has any."""
+    remaining, keys, posters = iter(store.keys), {}, {}
+    for split, jobs in plan.jobs.items():
+        own = [next(remaining) for _ in jobs]
+        if rows := [row for row, key in enumerate(own) if key in store]:
+            keys[split] = [own[row] for row in rows]
+            if plan.posters:
+                posters[split] = [plan.posters[split][row] for row in rows]
+    keys = {split: keys[split] for split in sorted(keys, key=list(STEMS).index)}
+    if not keys or (plan.jobs.get("train") and "train" not in keys):
+        raise InputError(f"{out}: is not written, since no picture to train or score on can be used")
+    return replace(plan, posters=posters), keys
 
 
 def find_builder(name: str) -> type[PosterBuilder]:

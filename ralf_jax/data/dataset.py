@@ -4,11 +4,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import tensorflow_datasets as tfds
 from jaxtyping import Int
 from tqdm import tqdm
 
-from ralf_jax.data.builder import RECORDS
+from ralf_jax.data.builder import open_records
 from ralf_jax.data.keys import embed_again
 from ralf_jax.data.records import layouts_of, percept_of
 from ralf_jax.errors import InputError
@@ -41,8 +40,7 @@ class Split:
         self.name, self.manifest["embedder"] = name, embedder or own
         self.labels: tuple[str, ...] = tuple(self.manifest["labels"])
         self.perception = Perception.of(self.manifest, folder)
-        undecoded = {field: tfds.decode.SkipDecoding() for field in ("canvas", "saliency")}
-        self._source = tfds.builder_from_directory(folder / RECORDS).as_data_source(name, decoders=undecoded)
+        self._source = open_records(folder, name)
         self._cache: dict[tuple[int, str], dict[str, np.ndarray]] = {}
         whole = len(self._source)
         if records > whole:

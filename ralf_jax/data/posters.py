@@ -10,15 +10,19 @@ import numpy as np
 from jaxtyping import Float
 from PIL import Image
 
-from ralf_jax.data.plan import Job, Options, Plan
+from ralf_jax.data.plan import Job, Options, PictureError, Plan
 from ralf_jax.data.records import Record
+from ralf_jax.data.validation import held_out
 from ralf_jax.errors import InputError
+from ralf_jax.files.cache import digest
 from ralf_jax.layout.boxes import area, from_edges
 from ralf_jax.layout.layouts import Layout
 from ralf_jax.sources.benchmarks.published import UNANNOTATED
 from ralf_jax.sources.designs import DesignRef
-from ralf_jax.sources.pictures import find_maps, read_map, read_picture
+from ralf_jax.sources.photos import Photo
+from ralf_jax.sources.pictures import Picture, find_maps, read_map, read_picture
 from ralf_jax.sources.poster import Poster
+from ralf_jax.sources.skipping import tell_skipped
 from ralf_jax.vision.erasing import ERASERS, erase
 from ralf_jax.vision.perception import BACKBONES, GIVEN_MAPS, Perception
 
@@ -28,21 +32,24 @@ DECOYS = 2  # they cut a model's pull towards erased patches; see docs/benchmark
 
 def plan_posters(
     splits: Mapping[str, Sequence[Poster]],
-    files: Sequence[Path],
+    source: Path,
     options: Options,
+    dropped: Counter[str],
     labels: tuple[str, ...] = (),
 ) -> Plan:
-    """`files` are the annotation files. `labels` are by default those in use."""
-    dropped: Counter[str] = Counter()
-    kept = [
-        (split, replace(poster, edges=poster.edges.clip(0, 1)))
-        for split, posters in splits.items()
-        for poster in posters
-        if split == UNANNOTATED or usable(poster, options.slots, dropped)
-    ]
+    """Adds to `dropped`, which reading `source` began. `labels` are by default those in use."""
+    kept, left_out = [], []
+    for split, members in splits.items():
+        for poster in members:
+            if split != UNANNOTATED and (cause := unusable(poster, options.slots, dropped)):
+                left_out.append(f"{source}: {poster.id}: is one of the {cause}")
+            else:
+                kept.append((split, replace(poster, edges=poster.edges.clip(0, 1))))
     if not kept:
         causes = ", ".join(f"{count} {cause}" for cause, count in (+dropped).items())
-        raise InputError(f"{files[0]}: has no usable poster ({causes})")
+        raise InputError(f"{source}: has no usable poster ({causes or 'it lists none'})")
+    for fault in left_out:
+        tell_skipped(fault)
     eraser = _eraser(
         [poster for split, poster in kept if split != UNANNOTATED and not _is_layered(poster)], options
     )
@@ -50,24 +57,45 @@ def plan_posters(
     perception = _perception(posters, options)
     labels = labels or tuple(sorted({p.labels[index] for p in posters for index in _important(p)}))
 
-    rng, decoys = np.random.default_rng(options.seed), DECOYS if options.decoys is None else options.decoys
-    decoys = decoys if eraser in ERASERS else 0
-    jobs: dict[str, list[Job]] = {split: [] for split in splits}
     by_split = {s: [p for p, (owner, _) in zip(posters, kept, strict=True) if owner == s] for s in splits}
+    if options.hold_out and "val" not in splits:
+        by_split = _with_validation(by_split)
+
+    decoys = 0 if eraser not in ERASERS else DECOYS if options.decoys is None else options.decoys
+    jobs: dict[str, list[Job]] = {}
     for split, members in by_split.items():
-        for poster in members:
-            if split == UNANNOTATED:
-                jobs[split].append(partial(_canvas, poster, perception))
-                continue
-            others = (members[row].edges for row in rng.integers(len(members), size=decoys))
-            boxes = np.vstack([poster.edges, *(rng.choice(edges) for edges in others)])
-            jobs[split].append(
+        if split == UNANNOTATED:
+            jobs[split] = [partial(_canvas, poster, perception) for poster in members]
+        else:
+            jobs[split] = [
                 partial(_record, poster, labels, boxes, "none" if _is_layered(poster) else eraser, perception)
-            )
-    pictures = [each for p in posters for each in (p.image, p.erased, *p.maps) if isinstance(each, Path)]
-    pictures += dict.fromkeys(poster.file for poster in posters if _is_layered(poster))
-    notes = {"eraser": eraser, "decoys": decoys}
-    return Plan(labels, jobs, [*files, *pictures], +dropped, perception, notes, by_split)
+                for poster, boxes in zip(members, _with_decoys(members, decoys, options.seed), strict=True)
+            ]
+    return Plan(labels, jobs, +dropped, perception, {"eraser": eraser, "decoys": decoys}, by_split)
+
+
+def _with_validation(splits: dict[str, list[Poster]]) -> dict[str, list[Poster]]:
+    """Copies and versions of one poster stay on one side."""
+    posters = splits.pop("train", [])
+    keys = [poster.group or poster.content or poster.id for poster in posters]
+    held, sides = held_out(keys), dict[str, list[Poster]](train=[], val=[])
+    for poster, key in zip(posters, keys, strict=True):
+        sides["val" if key in held else "train"].append(poster)
+    return sides | splits
+
+
+def _with_decoys(posters: Sequence[Poster], decoys: int, seed: int) -> list[Float[np.ndarray, "n 4"]]:
+    """Each poster's boxes, and one of each of the next posters in a shuffled ring.
+
+    A poster's place in the ring comes from its id alone, so adding one changes few other records.
+    """
+    lots = [int(digest((seed, poster.id)), 16) for poster in posters]
+    ring, boxes = sorted(range(len(posters)), key=lots.__getitem__), [poster.edges for poster in posters]
+    for place, row in enumerate(ring):
+        others = (posters[ring[(place + step + 1) % len(ring)]].edges for step in range(decoys))
+        rng = np.random.default_rng(lots[row])
+        boxes[row] = np.vstack([boxes[row], *(rng.choice(edges) for edges in others)])
+    return boxes
 
 
 def layout_of(poster: Poster, labels: Sequence[str], slots: int | None = None) -> Layout:
@@ -82,15 +110,15 @@ def _is_layered(poster: Poster) -> bool:
     return isinstance(poster.image, DesignRef)
 
 
-def usable(poster: Poster, slots: int, dropped: Counter[str]) -> bool:
-    """Counts in `dropped` what the filters take out."""
+def unusable(poster: Poster, slots: int, dropped: Counter[str]) -> str | None:
+    """Why the filters take the poster out, if they do. All that they take out is counted in `dropped`."""
     count = len(_important(poster))
     dropped["elements too small"] += len(poster.labels) - count
-    if not count:
-        dropped["posters with no element"] += 1
-    elif count > slots:
-        dropped[f"posters with more than {slots} elements"] += 1
-    return 0 < count <= slots
+    if 0 < count <= slots:
+        return None
+    cause = f"posters with more than {slots} elements" if count else "posters with no element"
+    dropped[cause] += 1
+    return cause
 
 
 def _important(poster: Poster) -> list[int]:
@@ -145,8 +173,8 @@ def _perception(posters: Sequence[Poster], options: Options) -> Perception:
 
 def _canvas(poster: Poster, perception: Perception) -> Record:
     assert poster.image
-    photo = read_picture(poster.image)
-    percept = perception(photo.image, photo.mask, _maps(poster, perception))
+    photo, maps = _read(poster.image, poster, perception)
+    percept = perception(photo.image, photo.mask, maps)
     return Record(poster.id, f"{UNANNOTATED}/{poster.id}", photo.image.size, percept, [])
 
 
@@ -160,17 +188,21 @@ def _record(
     """`boxes` are all that is erased: decoys, and elements too small to keep as well."""
     picture = poster.erased if eraser == "given" else poster.image
     assert picture and poster.size
-    photo = read_picture(picture)
+    photo, maps = _read(picture, poster, perception)
     image, (width, height) = photo.image, poster.size
     if abs(np.log(image.width / image.height * height / width)) > 0.05:
-        raise InputError(
+        raise PictureError(
             f"{picture}: size: it is {image.width}x{image.height} when upright, "
             f"but its boxes are for {width}x{height}"
         )
     canvas, mask = (erase(image, boxes, eraser), None) if eraser in ERASERS else (image, photo.mask)
-    percept = perception(canvas, mask, _maps(poster, perception))
-    return Record(poster.id, poster.id, image.size, percept, [layout_of(poster, labels)])
+    percept = perception(canvas, mask, maps)
+    return Record(poster.id, poster.group or poster.id, image.size, percept, [layout_of(poster, labels)])
 
 
-def _maps(poster: Poster, perception: Perception) -> list[Image.Image]:
-    return [read_map(each) for each in poster.maps] if perception.reads_maps else []
+def _read(picture: Picture, poster: Poster, perception: Perception) -> tuple[Photo, list[Image.Image]]:
+    """The picture, and the poster's saliency maps if they are wanted."""
+    try:
+        return read_picture(picture), [read_map(each) for each in poster.maps if perception.reads_maps]
+    except InputError as error:
+        raise PictureError(str(error)) from None

@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from ralf_jax.data.plan import Options, Plan
 from ralf_jax.errors import InputError
-from ralf_jax.files.folders import check_replaceable, file_digest, read_manifest
+from ralf_jax.files.folders import file_digest, read_manifest
 from ralf_jax.layout.element import LOGO, TEXT, UNDERLAY
 from ralf_jax.render.sheet import contact_sheet
 from ralf_jax.sources.archive import PREVIEW
@@ -26,7 +26,6 @@ class Review:
     """Made before any work, since it refuses to replace a folder whose boxes somebody has corrected."""
 
     def __init__(self, options: Options, out: Path, kind: str) -> None:
-        check_replaceable(out, kind)
         self._out, self._sources, self._file = out, options.sources, out / BOXES
         self._written = read_manifest(out, kind).get("boxes_digest") if self._file.exists() else None
         self._check()
@@ -53,7 +52,8 @@ class Review:
     @property
     def _is_source(self) -> bool:
         return self._file.exists() and any(
-            path.exists() and path.samefile(self._file) for path in self._sources
+            path.exists() and (path.samefile(self._file) or path.samefile(self._out))
+            for path in self._sources
         )
 
     def _check(self) -> None:

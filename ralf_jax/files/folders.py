@@ -28,7 +28,7 @@ KINDS = ("model", "library", "dataset", "run", "report", "pairs", "adapter", "mi
 # The manifest's list of what we wrote, which tells our files from the user's.
 _WRITTEN = "written_files"
 # File managers leave these behind in any folder they show.
-_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
+LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 _NO_ROOM = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
 
 
@@ -109,7 +109,7 @@ def check_replaceable(path: Path, kind: str) -> None:
         raise InputError(f"{path}: is a file, not {_a(kind)} folder; choose another path")
     if path.resolve() == Path.cwd() or os.path.ismount(path.resolve()):
         raise InputError(f"{path}: the current folder or a mount cannot be replaced; name a folder inside it")
-    if all(entry.name in _LITTER for entry in path.iterdir()):
+    if all(entry.name in LITTER for entry in path.iterdir()):
         return
     try:
         written = {f"{kind}.json", *_read(path, kind).get(_WRITTEN, ())}
@@ -217,7 +217,7 @@ def _a(kind: str) -> str:
 
 def _contents(folder: Path) -> list[str]:
     files = (entry for entry in folder.rglob("*") if entry.is_symlink() or not entry.is_dir())
-    return sorted(file.relative_to(folder).as_posix() for file in files if file.name not in _LITTER)
+    return sorted(file.relative_to(folder).as_posix() for file in files if file.name not in LITTER)
 
 
 def _swap(draft: Path, target: Path) -> None:

@@ -4,6 +4,7 @@ import base64
 import binascii
 import io
 import math
+import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +15,7 @@ from PIL import Image, ImageColor
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from ralf_jax.errors import InputError, unknown
-from ralf_jax.files.documents import checked, whole
+from ralf_jax.files.documents import checked, read_json, whole
 from ralf_jax.layout.element import TEXT, Box, Content, Element
 from ralf_jax.render.compose import compose
 from ralf_jax.render.raster import to_image
@@ -99,6 +100,17 @@ def from_json(fields: Any, path: Path) -> LayeredDesign:
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return LayeredDesign(document.id or path.stem, *size, ordered)
+
+
+def linked_files(path: Path) -> list[Path]:
+    """The pictures and fonts that the design in `path` is drawn with."""
+    fields = read_json(path, "design", MAX_BYTES)
+    if not isinstance(fields, dict) or "layers" not in fields:
+        return []
+    layers = checked(_Document, fields, str(path)).layers
+    names = (name for layer in layers for name in (layer.image, layer.font) if name)
+    files = (path.parent / name.strip().replace("\\", "/") for name in names if not name.startswith("data:"))
+    return [file for file in files if os.path.isfile(file)]
 
 
 def to_json(design: LayeredDesign, images: bool = True) -> dict[str, Any]:

@@ -26,8 +26,9 @@ class Poster:
     edges: Float[np.ndarray, "n 4"] = field(default_factory=lambda: np.zeros((0, 4)))  # fractions
     erased: Picture | None = None  # the source's own blank canvas
     maps: Sequence[Picture] = ()  # the source's own saliency maps
-    content: str = ""  # a hash of what it was read from, if its elements were found by us
-    preview: Path | None = None  # then also a small picture of the finished poster
+    content: str = ""  # a hash of what it was read from; a benchmark's posters have none
+    preview: Path | None = None  # a small picture of the finished poster, if its elements were found by us
+    group: str = ""  # shared by versions of one poster
 
     @property
     def file(self) -> Path:
@@ -41,7 +42,6 @@ class Pool:
     """All that a copy of a benchmark holds, whatever that copy's splits are."""
 
     copy: str  # "raw", "hub" or "hub, ralf-style"
-    files: Sequence[Path]  # that hold the annotations
     posters: list[Poster] = field(default_factory=list)
     canvases: list[Poster] = field(default_factory=list)
     dropped: Counter[str] = field(default_factory=Counter)  # by cause

@@ -27,7 +27,7 @@ class RalfFew(RalfCoco):
     @classmethod
     def plan(cls, options: Options) -> Plan:
         plan = super().plan(options)
-        return Plan(plan.labels, {"train": plan.jobs["train"][:POSTERS]}, plan.files)
+        return Plan(plan.labels, {"train": plan.jobs["train"][:POSTERS]})
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """Libraries and data sets from finished posters and layered designs that the tests make."""
 
 import json
+import re
 import shutil
 
 import numpy as np
@@ -39,12 +40,13 @@ def test_a_messy_folder_gives_its_posters_and_only_new_files_are_read(
     shutil.copy(folder / "a.jpg", folder / "a (copy).jpg")
     write_poster(folder / "__MACOSX/b.jpg", 200)
     write_poster(folder / "blank.png", words="")
-    for name in ("._a.jpg", "Thumbs.db", "broken.jpg", "broken.psd", "cut.psd"):
+    for name in ("._a.jpg", "Thumbs.db", "broken.jpg", "broken.psd", "cut.psd", "print.pdf"):
         (folder / name).write_bytes(name.encode())
     assert library(folder, out, tiny_model) == 0
     output, found = capsys.readouterr(), Library.load(out)
     assert found.ids == ["2024/Spring.PNG", "a.jpg"] and "dropped 1 duplicates" in output.out
-    assert all(f"skipped {folder / name}" in output.err for name in ("blank.png", "broken.psd", "cut.psd"))
+    named = re.findall(f"skipped {re.escape(str(folder))}/(.*?):", output.err)
+    assert sorted(named) == ["a (copy).jpg", "blank.png", "broken.jpg", "broken.psd", "cut.psd", "print.pdf"]
     np.testing.assert_allclose(to_edges(found.layouts.boxes[:, 0]), inks, atol=0.03)
     assert (found.keys @ found.perception(Image.new("RGB", (400, 600), GROUND)).key).min() > 0.999  # erased
     assert Image.open(out / "sheet.png").size == (400, 200)
@@ -104,7 +106,9 @@ def test_a_psd_gives_a_clean_canvas_and_stands_in_for_its_export(tmp_path, tiny_
         np.testing.assert_allclose(split.layouts.boxes[0, 0], [0.15, 0.1, 0.2, 0.1], atol=1e-3)
     assert library(tmp_path / "work", tmp_path / "library", tiny_model) == 0
     assert Library.load(tmp_path / "library").labels == ("logo",)
-    assert "dropped 1 elements of a label that the model lacks" in capsys.readouterr().out
+    output = capsys.readouterr()
+    assert "dropped 1 elements of a label that the model lacks" in output.out
+    assert "Sale.jpg: sale.PSD is read in its place" in output.err
 
 
 def test_crello_keeps_its_splits(tmp_path):

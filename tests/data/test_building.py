@@ -8,7 +8,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from ralf_jax.cli.main import main
-from ralf_jax.data import plan, posters
+from ralf_jax.data import posters, store
 from ralf_jax.data.dataset import Split
 from ralf_jax.data.neighbours import Neighbours
 from ralf_jax.files.folders import write_folder
@@ -132,9 +132,7 @@ def test_an_image_that_does_not_fit_its_boxes_is_refused(tmp_path, capsys):
     file = write_coco(tmp_path / "a.json", [[TITLE]])
     Image.new("RGB", (300, 200)).save(tmp_path / "a/0.png")
     assert build("coco", file, tmp_path / "out") == 2
-    assert last_error(capsys).endswith(
-        "0.png: size: it is 300x200 when upright, but its boxes are for 200x300"
-    )
+    assert "0.png: size: it is 300x200 when upright, but its boxes are for 200x300" in capsys.readouterr().err
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "a.json"]
 
 
@@ -150,7 +148,7 @@ def test_a_stopped_build_resumes_unless_its_inputs_changed(change, tmp_path, mon
         return original(picture)
 
     monkeypatch.setattr(posters, "read_picture", reading)
-    monkeypatch.setattr(plan, "_THREADS", 1)
+    monkeypatch.setattr(store, "_THREADS", 1)
     assert build("coco", file, tmp_path / "out") == 130
     assert read == ["0.png", "1.png"]
     assert not (tmp_path / "out").exists()
@@ -160,7 +158,7 @@ def test_a_stopped_build_resumes_unless_its_inputs_changed(change, tmp_path, mon
     if change == "image":
         Image.new("RGB", (200, 300)).save(tmp_path / "a/0.png")
     assert build("coco", file, tmp_path / "out", *(["--no-erase"] if change == "option" else [])) == 0
-    assert read == ["0.png", "1.png", "2.png", "3.png"][0 if change else 2 :]
+    assert read == [*{None: [], "image": ["0.png"], "option": ["0.png", "1.png"]}[change], "2.png", "3.png"]
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "a.json", "out"]
     if not change:
         assert build("coco", file, tmp_path / "whole") == 0

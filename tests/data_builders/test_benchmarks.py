@@ -1,6 +1,7 @@
 """PKU and CGL, from miniature copies in each real format."""
 
 import json
+import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -194,32 +195,38 @@ def test_the_pku_table_as_people_save_it(text, tmp_path):
         (TABLE.replace("1.0", "7"), "line 2: cls_elem: Input should be less than or equal to 3"),
         (TABLE.replace(", 622", ""), "line 2: box_elem: .*at least 4 items"),
         (TABLE.replace("592", "nan"), r"line 2: box_elem\[1\]: .*finite"),
-        (TABLE.replace("box_elem", "box"), "line 2: box_elem: is required"),
-        ("a,b\n1,2", "has no header"),
     ],
 )
-def test_a_faulty_pku_table_names_the_line_and_field(text, message, tmp_path):
+def test_a_faulty_pku_row_is_named_and_counted(text, message, tmp_path, capsys):
+    (tmp_path / "train_csv_9973.csv").write_text(text + TABLE.splitlines()[1])
+    pool = read_pku(tmp_path)
+    assert (+pool.dropped, pool.posters[0].labels) == ({"faulty boxes": 1}, ["text"])
+    assert re.search(f"train_csv_9973.csv: {message}", capsys.readouterr().err)
+
+
+@pytest.mark.parametrize("text", [TABLE.replace("box_elem", "box"), "a,b\n1,2"])
+def test_another_table_is_refused(text, tmp_path):
     (tmp_path / "train_csv_9973.csv").write_text(text)
-    with pytest.raises(InputError, match=f"train_csv_9973.csv: {message}"):
+    with pytest.raises(InputError, match="has no header with"):
         read_pku(tmp_path)
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"bbox": [1, 2, 3]}, r"annotations\[0\]\[0\]\.bbox: "),
-        ({"category_id": 9}, r"annotations\[0\]\[0\]\.category_id: "),
+        ({"bbox": [1, 2, 3]}, r"annotations\[0\]\[0\]: bbox: "),
+        ({"category_id": 9}, r"annotations\[0\]\[0\]: category_id: "),
         ({"image_id": 77}, "annotations: image_id: no image has the id 77"),
     ],
 )
-def test_a_faulty_cgl_file_names_the_field(change, message, tmp_path):
+def test_a_faulty_cgl_box_is_named_and_counted(change, message, tmp_path, capsys):
     miniature = write_cgl(tmp_path, "raw", ONE)
     file = miniature.source / "layout_test_6w_fixed_v2.json"
     document = json.loads(file.read_bytes())
     document["annotations"][0][0].update(change)
     file.write_text(json.dumps(document))
-    with pytest.raises(InputError, match=f"{file.name}: {message}"):
-        plan_of("cgl", miniature)
+    assert plan_of("cgl", miniature).dropped["faulty boxes"] == 1
+    assert re.search(f"{file.name}: {message}", capsys.readouterr().err)
 
 
 def test_the_wrong_source_is_refused(tmp_path):

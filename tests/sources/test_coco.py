@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ from PIL import Image
 
 from ralf_jax.errors import InputError
 from ralf_jax.sources.coco import read_coco
+from ralf_jax.sources.exports import find_exports
 
 
 @pytest.fixture
@@ -68,7 +70,6 @@ def test_images_are_found_where_tools_put_them(tmp_path, document, name, images,
 @pytest.mark.parametrize(
     ("section", "field", "value", "cause"),
     [
-        ("images", "id", 7, "also the id"),
         ("images", "file_name", "absent.jpg", "neither beside"),
         ("images", "file_name", "other/a.jpg", "both lead to"),
         ("images", "width", "wide", "integer"),
@@ -87,6 +88,66 @@ def test_a_fault_names_file_field_and_cause(tmp_path, document, section, field, 
     document[section][1][field] = value
     with pytest.raises(InputError, match=rf"^.*coco\.json: {section}\[1\]\.{field}.*{cause}.*\Z"):
         read_coco(export(tmp_path, document))
+
+
+@pytest.mark.parametrize(
+    ("section", "entry", "counted"),
+    [
+        ("images", {"id": 9, "file_name": "absent.jpg"}, 1),
+        ("images", {"id": 9, "file_name": "other/a.jpg"}, 1),
+        ("images", {"id": 9}, 1),
+        ("images", {"id": 8, "file_name": "b.jpg"}, 2),  # nothing says which of the two is meant
+        ("annotations", None, 1),
+        ("annotations", {"image_id": 7, "category_id": 1}, 1),
+        ("annotations", {"image_id": 7, "category_id": 5, "bbox": [1, 2, 3, 4]}, 1),
+        ("annotations", {"image_id": 5, "category_id": 1, "bbox": [1, 2, 3, 4]}, 1),
+    ],
+)
+def test_a_faulty_entry_is_named_and_counted_and_costs_no_other(
+    tmp_path, document, section, entry, counted, capsys
+):
+    document[section].append(entry)
+    if section == "images":  # its box goes with it, and is not a second fault
+        document["annotations"].append({"image_id": entry["id"], "category_id": 1, "bbox": [1, 2, 3, 4]})
+    first = read_coco(export(tmp_path, document), dropped := Counter()).posters[0]
+    assert (first.image.name, first.labels, dropped.total()) == ("a.jpg", ("text", "logo"), counted)
+    assert f"coco.json: {section}[2]" in capsys.readouterr().err
+
+
+def test_an_export_without_its_images_gets_one_line(tmp_path, document, capsys):
+    with pytest.raises(InputError, match="neither beside"):
+        read_coco(export(tmp_path, document, images="elsewhere"), Counter())
+    assert not capsys.readouterr().err
+
+
+def test_a_turned_box_becomes_the_upright_box_around_its_corners(tmp_path, document):
+    for degrees in np.random.default_rng(0).uniform(0, 360, 8):
+        document["annotations"][0].update(bbox=[60, 100, 80, 20], attributes={"rotation": degrees})
+        corners = np.array([40 + 10j, 40 - 10j, -40 + 10j, -40 - 10j]) * np.exp(1j * np.radians(degrees))
+        x, y = 100 + corners.real, 110 + corners.imag
+        box = read_coco(export(tmp_path, document)).posters[0].boxes[0]
+        np.testing.assert_allclose(box, [x.min(), y.min(), np.ptp(x), np.ptp(y)], atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    "splits",
+    [
+        {"Train.JSON": "train", "validation.json": "val", "unannotated.json": "unannotated"},
+        {"train/_annotations.coco.json": "train", "valid/_annotations.coco.json": "val"},
+        {"_annotations.coco.json": "train"},
+        {"annotations/instances_Validation.json": "val", "annotations/instances_Test.json": "test"},
+        {"annotations/instances_default.json": "train", "annotations/instances_valentine.json": "train"},
+        {"annotations/instances_train2017.json": "train", "annotations/instances_val2017.json": "val"},
+        {"result.json": "train"},
+        {"posters_train.json": "train", "posters_val.json": "val"},
+        {},
+    ],
+)
+def test_each_tools_folder_gives_its_splits(tmp_path, document, splits):
+    (tmp_path / "test.json").write_text('{"width": 9, "height": 9, "layers": []}')  # a design
+    for name in splits:
+        export(tmp_path, document, name)
+    assert find_exports(tmp_path) == {tmp_path / name: split for name, split in splits.items()}
 
 
 def test_boxes_in_fractions_are_not_taken_for_pixels(tmp_path, document):

@@ -4,16 +4,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import AliasChoices, AliasPath, BaseModel, Field, PositiveInt
 
 from ralf_jax.errors import InputError
-from ralf_jax.files.documents import checked, read_json
+from ralf_jax.files.documents import Checked, checked, read_json
 from ralf_jax.sources.parquet import PAPER_STYLE, elements_of, find_shards, read_rows
 from ralf_jax.sources.photos import find_photos
 from ralf_jax.sources.poster import FourNumbers, Pool, Poster
+from ralf_jax.sources.skipping import BAD_BOXES, BAD_PICTURES, skip, skipping
 
 HUB_NAME = "creative-graphic-design/CGL-Dataset"
 LABELS = ("embellishment", "logo", "text", "underlay")
@@ -50,11 +51,11 @@ class _RawElement(_Element):
 
 
 class _Canvases(BaseModel):
-    images: list[_RawImage]
+    images: list[Any]  # checked one by one, as the annotations are
 
 
 class _Posters(_Canvases):
-    annotations: list[list[_RawElement]]
+    annotations: list[list[Any]]
 
 
 def read_cgl(source: Path) -> Pool:
@@ -63,7 +64,7 @@ def read_cgl(source: Path) -> Pool:
 
 
 def _read_hub(shards: Sequence[Path]) -> Pool:
-    pool = Pool("hub", shards)
+    pool = Pool("hub")
     pictures = ("image", "original_poster", "inpainted_poster", *_MAPS)
     for file in shards:
         for number, row in enumerate(read_rows(file, (*_Image.model_fields, "annotations"), pictures)):
@@ -72,9 +73,8 @@ def _read_hub(shards: Sequence[Path]) -> Pool:
             if maps:
                 pool.copy = f"hub, {PAPER_STYLE}"
             picture, erased = row.get("image") or row.get("original_poster"), row.get("inpainted_poster")
-            elements = elements_of(row.get("annotations"))
-            elements = [checked(_Element, each, f"{place}: annotations") for each in elements]
-            if elements:
+            if entries := elements_of(row.get("annotations")):
+                elements = _sound(_Element, entries, f"{place}: annotations", pool, BAD_BOXES)
                 _add(pool, Poster(image.path.stem, picture, erased=erased, maps=maps), image, elements)
             else:
                 pool.canvases.append(Poster(image.path.stem, picture or erased, maps=maps))
@@ -85,30 +85,40 @@ def _read_raw(source: Path) -> Pool:
     documents = {file.name.lower(): file for file in source.rglob("*") if file.suffix.lower() == ".json"}
     if missing := [name for name in ANNOTATED if name not in documents]:
         raise InputError(f"{source}: expected a folder with {missing[0]}, or with parquet files")
-    pool = Pool("raw", [documents[name] for name in (*ANNOTATED, BARE) if name in documents])
+    pool = Pool("raw")
     # The pictures come in several archives, which people unpack in different ways.
     pictures: dict[str, Path] = {}
     for file in find_photos(source):
         if pictures.setdefault(file.name, file) != file:
             raise InputError(f"{source}: {pictures[file.name]} and {file} share a name; move one away")
-    for file in pool.files[: len(ANNOTATED)]:
+    for file in (documents[name] for name in ANNOTATED):
         document, by_image = checked(_Posters, _parse(file), str(file)), defaultdict(list)
-        for elements in document.annotations:
-            for element in elements:
+        for row, entries in enumerate(document.annotations):
+            for element in _sound(_RawElement, entries, f"{file}: annotations[{row}]", pool, BAD_BOXES):
                 by_image[element.image_id].append(element)
-        for image in document.images:
+        for image in _sound(_RawImage, document.images, f"{file}: images", pool, BAD_PICTURES):
             _add(
                 pool,
                 Poster(image.path.stem, pictures.get(image.path.name)),
                 image,
                 by_image.pop(image.id, []),
             )
-        if by_image:
-            raise InputError(f"{file}: annotations: image_id: no image has the id {next(iter(by_image))}")
-    if BARE in documents:
-        images = checked(_Canvases, _parse(documents[BARE]), str(documents[BARE])).images
+        for stray in (element for elements in by_image.values() for element in elements):
+            fault = f"{file}: annotations: image_id: no image has the id {stray.image_id}"
+            skip(pool.dropped, BAD_BOXES, fault)
+    if bare := documents.get(BARE):
+        entries = checked(_Canvases, _parse(bare), str(bare)).images
+        images = _sound(_RawImage, entries, f"{bare}: images", pool, BAD_PICTURES)
         pool.canvases += [Poster(image.path.stem, pictures.get(image.path.name)) for image in images]
     return pool
+
+
+def _sound(model: type[Checked], entries: Sequence[Any], place: str, pool: Pool, cause: str) -> list[Checked]:
+    sound = []
+    for row, entry in enumerate(entries):
+        with skipping(pool.dropped, cause):
+            sound.append(checked(model, entry, f"{place}[{row}]"))
+    return sound
 
 
 def _parse(file: Path) -> object:

@@ -17,6 +17,7 @@ from ralf_jax.sources.benchmarks.published import read_text
 from ralf_jax.sources.parquet import PAPER_STYLE, elements_of, find_shards, read_rows
 from ralf_jax.sources.photos import find_photos
 from ralf_jax.sources.poster import FourNumbers, Pool, Poster
+from ralf_jax.sources.skipping import BAD_BOXES, skipping
 
 HUB_NAME = "creative-graphic-design/PKU-PosterLayout"
 LABELS = ("logo", "text", "underlay")
@@ -26,6 +27,7 @@ SKIPPED = {"183", "208", "827", "1478", "1739", "4038", "5821", "8145", "8433"}
 
 _RAW_CLASSES, _HUB_CLASSES = (None, "text", "logo", "underlay"), ("text", "logo", "underlay", None)
 _HUB_MAPS = ("saliency_map", "saliency_map_sub", "basnet_saliency_map", "pfpn_saliency_map")
+_COLUMNS = ("poster_path", "cls_elem", "box_elem")
 _RAW_MAPS = ("saliencymaps_basnet", "saliencymaps_pfpn")
 
 
@@ -59,7 +61,7 @@ def read_pku(source: Path) -> Pool:
 
 
 def _read_hub(shards: Sequence[Path]) -> Pool:
-    pool = Pool("hub", shards)
+    pool = Pool("hub")
     pictures = ("original_poster", "inpainted_poster", "canvas", *_HUB_MAPS)
     for file in shards:
         for number, row in enumerate(read_rows(file, ("image_id", "annotations"), pictures)):
@@ -90,9 +92,10 @@ def _read_raw(source: Path) -> Pool:
             f"{source}: expected a folder with one train_csv_9973.csv, or with parquet files; "
             f"found {', '.join(map(str, tables)) or 'neither'}"
         )
-    pool, by_poster = Pool("raw", tables), defaultdict(list)
+    pool, by_poster = Pool("raw"), defaultdict(list)
     for element in _read_table(tables[0]):
-        by_poster[element.poster].append(element)
+        with skipping(pool.dropped, BAD_BOXES):
+            by_poster[element.poster].append(element)
     originals, erased, *maps = (
         _numbered(source / "train" / name) for name in ("original_poster", "inpainted_poster", *_RAW_MAPS)
     )
@@ -107,7 +110,7 @@ def _read_raw(source: Path) -> Pool:
 
 def _read_table(file: Path) -> Iterator[_Row]:
     lines = read_text(file).splitlines()
-    start = next((row for row, line in enumerate(lines) if "poster_path" in line.lower()), None)
+    start = next((row for row, line in enumerate(lines) if all(n in line.lower() for n in _COLUMNS)), None)
     if start is None:
         raise InputError(f"{file}: has no header with poster_path, cls_elem and box_elem")
     rows = csv.reader(lines[start:], delimiter=max(",;\t|", key=lines[start].count), skipinitialspace=True)
@@ -132,10 +135,13 @@ def _add(
     if poster.id in SKIPPED:
         pool.dropped["posters that the paper skips"] += 1
         return
-    elements = [checked(_Element, *row) for row in rows]
+    elements = []
+    for row in rows:
+        with skipping(pool.dropped, BAD_BOXES):
+            elements.append(checked(_Element, *row))
     labels = [label for element in elements if (label := classes[int(element.cls_elem)])]
     if len(labels) < len(elements):
         pool.dropped["posters with an invalid label"] += 1
     else:
-        edges = np.array([element.box_elem for element in elements]) / np.tile(SIZE, 2)
+        edges = np.reshape([element.box_elem for element in elements], (-1, 4)) / np.tile(SIZE, 2)
         pool.posters.append(replace(poster, size=SIZE, labels=labels, edges=edges))

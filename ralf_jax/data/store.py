@@ -1,0 +1,126 @@
+"""Makes records, and keeps each under the hash of all that it is made from, until the whole build is done."""
+
+import inspect
+import io
+import os
+import shutil
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from ralf_jax.data.plan import Job, PictureError
+from ralf_jax.data.records import Example, to_example
+from ralf_jax.errors import InputError
+from ralf_jax.files.cache import Cache, digest
+from ralf_jax.files.folders import (
+    check_replaceable,
+    clear_drafts,
+    file_digest,
+    holding,
+    needing_room,
+    write_file,
+)
+from ralf_jax.sources.skipping import BAD_PICTURES, skip
+from ralf_jax.vision.perception import HEADS_FILE
+
+_THREADS = min(4, os.cpu_count() or 1)
+
+
+@contextmanager
+def building(out: Path, kind: str) -> Iterator[Path]:
+    """Holds `out` for this run, and yields the home of its `RecordStore`, which outlasts a stopped build."""
+    check_replaceable(out, kind)
+    home = out.resolve().with_name(f".{out.resolve().name}.unfinished")
+    with needing_room(out), holding(out, home / ".lock"):
+        clear_drafts(out)
+        try:
+            yield home
+        except BaseException:
+            if not any(home.glob("*/*.npz")):
+                shutil.rmtree(home, ignore_errors=True)
+            raise
+        shutil.rmtree(home, ignore_errors=True)
+
+
+class RecordStore:
+    """`keys` has one for each of `jobs`. It changes with the job's arguments, its files and its code."""
+
+    def __init__(self, home: Path, jobs: Sequence[Job]) -> None:
+        code = map(inspect.getfile, {job.func for job in jobs})
+        self._cache, self._jobs = Cache(home, __file__, HEADS_FILE, *code, patience=0), jobs
+        self._seen: dict[int, str] = {}  # many jobs may share one file, or one long list of files
+        self._files: dict[Path, str] = {}
+        self.keys = [self._key(job) for job in tqdm(jobs, "checking", leave=False, delay=1)]
+
+    def __contains__(self, key: str) -> bool:
+        return self._cache.path(key, ".npz").exists()
+
+    def __getitem__(self, key: str) -> Example:
+        with np.load(self._cache.path(key, ".npz")) as stored:
+            return {name: _unpack(values) for name, values in stored.items()}
+
+    def __setitem__(self, key: str, example: Example) -> None:
+        arrays = {name: _pack(value) for name, value in example.items()}
+        np.savez(data := io.BytesIO(), allow_pickle=False, **arrays)
+        write_file(self._cache.path(key, ".npz"), data.getvalue())
+
+    def fill(self, title: str, dropped: Counter[str]) -> None:
+        """Makes the records that it lacks, but for those whose picture is at fault."""
+        work = {key: job for key, job in zip(self.keys, self._jobs, strict=True) if key not in self}
+        pool = ThreadPoolExecutor(_THREADS)  # the backbone and the codecs release the interpreter
+        try:
+            faults, total = pool.map(self._make, work, work.values()), len(self.keys)
+            for fault in tqdm(faults, title, total, initial=total - len(work), unit="record", mininterval=1):
+                if fault:
+                    skip(dropped, BAD_PICTURES, fault)
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _make(self, key: str, job: Job) -> str | None:
+        try:
+            self[key] = to_example(job())
+        except PictureError as error:
+            return str(error)
+        return None
+
+    def _key(self, job: Job) -> str:
+        arguments = *job.args, job.keywords
+        for each in arguments:
+            if id(each) not in self._seen:  # the jobs keep it alive, so its id is its own
+                self._seen[id(each)] = digest(self._contents(each))
+        return digest((self._cache.folder.name, job.func.__name__, [self._seen[id(e)] for e in arguments]))
+
+    def _contents(self, value: object) -> object:
+        """`value`, with each file's name and bytes in place of where it lies."""
+        if isinstance(value, Path):
+            if value not in self._files:
+                self._files[value] = _file_contents(value)
+            return self._files[value]
+        if isinstance(value, np.ndarray):
+            return value.dtype.str, value.shape, value.tobytes()
+        if is_dataclass(value):
+            return [self._contents(getattr(value, field.name)) for field in fields(value)]
+        if isinstance(value, Mapping):
+            return self._contents(list(value.items()))
+        return [self._contents(each) for each in value] if isinstance(value, list | tuple) else value
+
+
+def _file_contents(path: Path) -> str:
+    try:
+        return path.name + file_digest(path)
+    except InputError:  # a folder, or a file that its job will report
+        return ""
+
+
+def _pack(value: bytes | str | np.ndarray) -> np.ndarray:
+    return np.frombuffer(value, np.uint8) if isinstance(value, bytes) else np.asarray(value)
+
+
+def _unpack(values: np.ndarray) -> bytes | str | np.ndarray:
+    return values.tobytes() if values.dtype == np.uint8 else values.item() if values.ndim == 0 else values
