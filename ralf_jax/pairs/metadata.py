@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ralf_jax.pairs.config import Style
-from ralf_jax.pairs.dataset.records import dice
+from ralf_jax.pairs.hashing import dice
 from ralf_jax.pairs.relations import LayerRelation, relate
 from ralf_jax.sources.layers import Layer, LayeredDesign
 

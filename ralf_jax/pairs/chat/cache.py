@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from ralf_jax.files.folders import write_file
 from ralf_jax.pairs.chat.messages import Chat, Failure, Request
-from ralf_jax.pairs.dataset.records import digest
+from ralf_jax.pairs.hashing import digest
 
 ATTEMPTS = 3
 Parsed = TypeVar("Parsed")

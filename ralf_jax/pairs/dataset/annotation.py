@@ -12,9 +12,10 @@ from ralf_jax.pairs.chat.cache import ask
 from ralf_jax.pairs.chat.messages import Chat, Failure, Request
 from ralf_jax.pairs.config import Style
 from ralf_jax.pairs.dataset import prompts
-from ralf_jax.pairs.dataset.records import Annotation, DesignRecord, Grounding, Sample, dice
+from ralf_jax.pairs.dataset.records import Annotation, DesignRecord, Grounding, Sample
 from ralf_jax.pairs.dataset.store import LONGEST, Dataset
 from ralf_jax.pairs.dataset.votes import item_id, read_votes
+from ralf_jax.pairs.hashing import dice
 from ralf_jax.pairs.metadata import Metadata
 from ralf_jax.pairs.pictures import alone
 from ralf_jax.sources.drawing import render

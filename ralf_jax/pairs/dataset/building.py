@@ -5,9 +5,10 @@ from pathlib import Path
 
 from ralf_jax.errors import InputError
 from ralf_jax.files.folders import file_digest
-from ralf_jax.pairs.dataset.records import SPLITS, Sample, SplitName, dice
+from ralf_jax.pairs.dataset.records import SPLITS, Sample, SplitName
 from ralf_jax.pairs.dataset.staging import PURPOSES, Art, stage
 from ralf_jax.pairs.dataset.store import Dataset
+from ralf_jax.pairs.hashing import dice
 from ralf_jax.pairs.mining import check_count, mine
 from ralf_jax.sources.designs import DesignRef
 

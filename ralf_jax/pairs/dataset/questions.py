@@ -4,9 +4,10 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from ralf_jax.errors import InputError
-from ralf_jax.pairs.dataset.records import DesignRecord, Sample, SplitName, dice
+from ralf_jax.pairs.dataset.records import DesignRecord, Sample, SplitName
 from ralf_jax.pairs.dataset.store import Dataset
 from ralf_jax.pairs.dataset.votes import item_id, read_votes, verdict
+from ralf_jax.pairs.hashing import dice
 from ralf_jax.pairs.rules import Kind
 
 

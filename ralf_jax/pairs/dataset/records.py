@@ -1,7 +1,5 @@
 """What a data set knows about one design."""
 
-import hashlib
-import random
 from typing import Literal, get_args
 
 from pydantic import BaseModel
@@ -73,12 +71,3 @@ class DesignRecord(BaseModel):
     pairs: list[Sample]
     grounding: dict[str, Grounding] = {}  # by layer
     surprise: Surprise | None = None
-
-
-def digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
-
-
-def dice(*parts: object) -> random.Random:
-    """The same draws for the same parts, whatever else the data set holds."""
-    return random.Random(digest(*parts))

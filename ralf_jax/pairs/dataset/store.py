@@ -13,7 +13,8 @@ from filelock import FileLock
 from ralf_jax.errors import InputError
 from ralf_jax.files.documents import checked, read_json
 from ralf_jax.files.folders import holding, open_folder, read_manifest, write_file
-from ralf_jax.pairs.dataset.records import NAME, SPLITS, DesignRecord, Sample, SplitName, dice, digest
+from ralf_jax.pairs.dataset.records import NAME, SPLITS, DesignRecord, Sample, SplitName
+from ralf_jax.pairs.hashing import dice, digest
 from ralf_jax.sources.design_json import to_json
 from ralf_jax.sources.designs import read_design
 from ralf_jax.sources.drawing import scaled

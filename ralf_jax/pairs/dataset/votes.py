@@ -11,8 +11,9 @@ from pydantic import BaseModel, Field
 
 from ralf_jax.files.documents import checked, read_json
 from ralf_jax.files.folders import write_file
-from ralf_jax.pairs.dataset.records import NAME, DesignRecord, Sample, digest
+from ralf_jax.pairs.dataset.records import NAME, DesignRecord, Sample
 from ralf_jax.pairs.dataset.store import Dataset
+from ralf_jax.pairs.hashing import digest
 
 REVIEWERS = 3
 Verdict = Literal["kept", "dropped", "waiting"]

@@ -11,7 +11,7 @@ from ralf_jax.files.batch import write_one
 from ralf_jax.files.outputs import OutputFolder
 from ralf_jax.files.receipts import Origin
 from ralf_jax.pairs.batch import design_digest
-from ralf_jax.pairs.dataset.records import digest
+from ralf_jax.pairs.hashing import digest
 from ralf_jax.pairs.mason.answerer import Answerer, find_layer
 from ralf_jax.pairs.mason.prompts import Answer
 from ralf_jax.pairs.mining import pairs_of

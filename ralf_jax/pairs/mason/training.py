@@ -13,8 +13,8 @@ from ralf_jax.pairs.chat.messages import Request
 from ralf_jax.pairs.chat.pretrained import libraries, located
 from ralf_jax.pairs.config import MasonConfig
 from ralf_jax.pairs.dataset.questions import questions
-from ralf_jax.pairs.dataset.records import digest
 from ralf_jax.pairs.dataset.store import Dataset
+from ralf_jax.pairs.hashing import digest
 from ralf_jax.pairs.mason.adapter import WEIGHTS, Adapter
 from ralf_jax.pairs.mason.prompts import Prompts
 from ralf_jax.pairs.tuning import IGNORED, claim, tune

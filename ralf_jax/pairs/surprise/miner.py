@@ -13,8 +13,8 @@ from ralf_jax.files.documents import checked
 from ralf_jax.files.folders import read_manifest
 from ralf_jax.pairs.chat.pretrained import fetch, libraries, load_model, located
 from ralf_jax.pairs.config import MinerConfig
-from ralf_jax.pairs.dataset.records import digest
 from ralf_jax.pairs.dataset.store import Dataset
+from ralf_jax.pairs.hashing import digest
 from ralf_jax.pairs.surprise.sequences import Hidden, Row, box_cells, random_cells, serialise, windows
 from ralf_jax.pairs.tuning import IGNORED, claim, tune
 from ralf_jax.sources.layers import LayeredDesign
