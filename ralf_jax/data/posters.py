@@ -20,7 +20,7 @@ from ralf_jax.layout.layouts import Layout
 from ralf_jax.sources.benchmarks.published import UNANNOTATED
 from ralf_jax.sources.designs import DesignRef
 from ralf_jax.sources.photos import Photo
-from ralf_jax.sources.pictures import Picture, find_maps, read_map, read_picture
+from ralf_jax.sources.pictures import PictureRef, find_maps, read_map, read_picture
 from ralf_jax.sources.poster import Poster
 from ralf_jax.sources.skipping import tell_skipped
 from ralf_jax.vision.erasing import ERASERS, erase
@@ -200,7 +200,7 @@ def _record(
     return Record(poster.id, poster.group or poster.id, image.size, percept, [layout_of(poster, labels)])
 
 
-def _read(picture: Picture, poster: Poster, perception: Perception) -> tuple[Photo, list[Image.Image]]:
+def _read(picture: PictureRef, poster: Poster, perception: Perception) -> tuple[Photo, list[Image.Image]]:
     """The picture, and the poster's saliency maps if they are wanted."""
     try:
         return read_picture(picture), [read_map(each) for each in poster.maps if perception.reads_maps]

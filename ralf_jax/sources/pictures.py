@@ -14,10 +14,10 @@ from ralf_jax.sources.parquet import Cell
 from ralf_jax.sources.photos import Photo, find_photos, read_photo
 from ralf_jax.sources.split import split
 
-Picture: TypeAlias = Path | Cell | DesignRef  # of a layered design, its clean canvas
+PictureRef: TypeAlias = Path | Cell | DesignRef  # of a layered design, its clean canvas
 
 
-def read_picture(picture: Picture) -> Photo:
+def read_picture(picture: PictureRef) -> Photo:
     if isinstance(picture, Path):
         return read_photo(picture)
     if isinstance(picture, DesignRef):
@@ -30,7 +30,7 @@ def read_picture(picture: Picture) -> Photo:
     return read_photo(image)
 
 
-def read_map(picture: Picture) -> Image.Image:
+def read_map(picture: PictureRef) -> Image.Image:
     """A grey map that is white on the subject. It may be stored as a cut-out, or as zeros and ones."""
     photo = read_picture(picture)
     grey = photo.mask or photo.image.convert("L")

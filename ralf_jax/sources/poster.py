@@ -10,7 +10,7 @@ import numpy as np
 from jaxtyping import Float
 from pydantic import Field, FiniteFloat
 
-from ralf_jax.sources.pictures import Picture
+from ralf_jax.sources.pictures import PictureRef
 
 FourNumbers = Annotated[list[FiniteFloat], Field(min_length=4, max_length=4)]
 
@@ -20,12 +20,12 @@ class Poster:
     """With no size and no elements, a bare canvas."""
 
     id: str
-    image: Picture | None  # None if the source lacks it
+    image: PictureRef | None  # None if the source lacks it
     size: tuple[int, int] | None = None  # as its annotations have it
     labels: Sequence[str] = ()
     edges: Float[np.ndarray, "n 4"] = field(default_factory=lambda: np.zeros((0, 4)))  # fractions
-    erased: Picture | None = None  # the source's own blank canvas
-    maps: Sequence[Picture] = ()  # the source's own saliency maps
+    erased: PictureRef | None = None  # the source's own blank canvas
+    maps: Sequence[PictureRef] = ()  # the source's own saliency maps
     content: str = ""  # a hash of what it was read from; a benchmark's posters have none
     preview: Path | None = None  # a small picture of the finished poster, if its elements were found by us
     group: str = ""  # shared by versions of one poster
