@@ -65,6 +65,7 @@ setup(
         "optax>=0.2.9",
         "orbax-checkpoint>=0.12.13",
         "pi-heif>=1.4",
+        "pikepdf>=10",
         "pillow>=12.0",
         "platformdirs>=4.0",
         "psd-tools[composite]>=1.29",
@@ -85,6 +86,7 @@ setup(
         "tifffile>=2025.3.30",
         "tinycss2>=1.4",
         "tqdm>=4.66",
+        "typst>=0.15",  # it turns an SVG logo into PDF vectors
         "uharfbuzz>=0.57",
         "urllib3>=2.6.3",
         "uvicorn>=0.30",

@@ -25,11 +25,13 @@ def register(commands: argparse._SubParsersAction) -> None:
     parser.add_argument("--candidates", type=int, default=32, help="samples to choose among (default: 32)")
     parser.add_argument("--seed", type=int, default=0)
     batch_flags.add_sizes(parser)
+    parser.add_argument("--dpi", type=int, help="pixels to the inch (default: 300 for a size on paper)")
+    parser.add_argument("--bleed", metavar="3mm", help="how far the picture goes on beyond each edge")
     parser.add_argument(
         "--format",
         type=_words,
         default="json,png,svg",
-        help="any of json,png,svg,jpg,webp,psd,saliency (default: json,png,svg)",
+        help="any of json,png,svg,jpg,webp,psd,pdf,saliency (default: json,png,svg)",
     )
     parser.add_argument("--max-kb", type=int, metavar="KB", help="the most that a jpg or webp may weigh")
     batch_flags.add_prune(parser)
@@ -50,12 +52,12 @@ def _run(args: argparse.Namespace) -> int:
     from ralf_jax.poster.campaign.jobs import Settings
     from ralf_jax.poster.designer import Designer
 
-    sizes, files = batch_flags.read_sizes(args.size)
+    sizes, files = batch_flags.read_sizes(args.size, args.dpi, args.bleed)
     photos = [*args.photos, *files]
     if bool(photos) == bool(args.rows):
         raise InputError("give either photos or --rows; see ralf generate --help")
     formats = sorted({"jpg" if name == "jpeg" else name for name in args.format})
-    settings = Settings(formats, sizes, args.n, args.candidates, args.seed, args.max_kb)
+    settings = Settings(formats, sizes, args.n, args.candidates, args.seed, args.max_kb, args.dpi, args.bleed)
     designer = Designer.load(args.model, args.library)
     campaign = Campaign(designer, args.brief or args.elements, settings, args.out, args.prune)
     return exit_status(campaign.of_rows(args.rows) if args.rows else campaign.of_photos(photos))

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -20,7 +20,7 @@ from ralf_jax.render.raster import to_image
 from ralf_jax.render.scene import Scene
 from ralf_jax.render.svg import to_svg
 
-PICTURES = ("png", "svg", "jpg", "webp", "psd")
+PICTURES = ("png", "svg", "jpg", "webp", "psd", "pdf")
 FORMATS = ("json", *PICTURES, "saliency")
 
 
@@ -33,6 +33,8 @@ class Design:
     saliency: UInt8[np.ndarray, "350 240"] = field(repr=False, compare=False)
     placement: Placement | None = None  # of a photo that was fitted to a size; `photo` is then the canvas
     palette: tuple[str, ...] = ()  # a brand's
+    dpi: int | None = None
+    bleed: int = 0  # pixels
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON form, which is also a brief that draws this poster again."""
@@ -44,32 +46,43 @@ class Design:
         return fields | {"elements": [to_fields(element) for element in self.elements]}
 
     def to_image(self) -> Image.Image:
-        return to_image(self.poster)
+        return self._pixels.copy()
 
     def to_svg(self) -> str:
         return to_svg(self.poster)
 
     def to_png(self) -> bytes:
-        return encode_png(self.to_image())
+        return encode_png(self._pixels, self.poster.dpi)
 
     def to_jpeg(self, max_kb: int | None = None) -> bytes:
-        return encode_lossy(self.to_image(), "JPEG", max_kb)
+        return encode_lossy(self._pixels, "JPEG", max_kb, self.poster.dpi)
 
     def to_webp(self, max_kb: int | None = None) -> bytes:
-        return encode_lossy(self.to_image(), "WEBP", max_kb)
+        return encode_lossy(self._pixels, "WEBP", max_kb, self.poster.dpi)
 
     def to_psd(self) -> bytes:
-        return to_psd(self.poster)
+        return to_psd(self.poster, self._pixels)
+
+    def to_pdf(self) -> bytes:
+        from ralf_jax.render.pdf import to_pdf  # slow to import, and most runs write no PDF
+
+        return to_pdf(self.poster)
 
     def to_bytes(self, kind: str, max_kb: int | None = None) -> bytes:
         """`kind` is one of PICTURES. Only jpg and webp heed `max_kb`."""
         if kind in ("jpg", "webp"):
             return self.to_jpeg(max_kb) if kind == "jpg" else self.to_webp(max_kb)
-        return {"png": self.to_png, "svg": lambda: self.to_svg().encode(), "psd": self.to_psd}[kind]()
+        if kind == "svg":
+            return self.to_svg().encode()
+        return {"png": self.to_png, "psd": self.to_psd, "pdf": self.to_pdf}[kind]()
+
+    @cached_property
+    def _pixels(self) -> Image.Image:
+        return to_image(self.poster)
 
     @cached_property
     def poster(self) -> Scene:
-        return compose(self.photo, self.elements, self.palette)
+        return replace(compose(self.photo, self.elements, self.palette), dpi=self.dpi, bleed=self.bleed)
 
 
 def file_names(stem: str, count: int, formats: Collection[str]) -> list[str]:

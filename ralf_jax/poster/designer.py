@@ -179,6 +179,8 @@ class Designer:
                 view.percept.saliency,
                 view.placement,
                 palette,
+                view.size.dpi,
+                view.size.bleed,
             )
             for index in sorted(chosen, key=costs.__getitem__)
         ]

@@ -1,1 +1,1 @@
-"""Wireframes, contact sheets, typesetting, and SVG and PNG output."""
+"""One layered scene, its writers (PNG, JPEG, WebP, SVG, PDF and PSD), and contact sheets."""

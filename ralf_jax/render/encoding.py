@@ -1,36 +1,60 @@
 """Pixels as the bytes of a file, within a size limit if there is one."""
 
 import io
+import struct
+import zlib
 from bisect import bisect_left
 from functools import cache
-from typing import Literal
+from typing import Any, Literal
 
 import cv2
 import numpy as np
 from PIL import Image
+from PIL.ExifTags import Base
 
 from ralf_jax.errors import InputError
+from ralf_jax.render.scene import Bitmap
+
+EMBEDDED_DENSITY = 2  # the most pixels that an SVG or a PDF holds for each one of the canvas, along a side
 
 _BEST, _WORST = 93, 20  # qualities; under the second, words turn to mush
 _FULL_COLOR = 80  # under this quality, a JPEG gains more by halving its colour's resolution
+_PNG_HEADER = 33  # bytes of the signature and the first chunk
+_MAX_JPEG_SIDE = 65_500
 
 
-def encode_png(image: Image.Image) -> bytes:
+def encode_png(image: Image.Image, dpi: float | None = None) -> bytes:
     """RGB or grey. OpenCV takes half of Pillow's time, for a tenth more bytes."""
     pixels = cv2.cvtColor(np.asarray(image), cv2.COLOR_RGB2BGR) if image.mode == "RGB" else np.asarray(image)
-    return cv2.imencode(".png", pixels)[1].tobytes()
+    data = cv2.imencode(".png", pixels)[1].tobytes()
+    if dpi is None:
+        return data
+    per_metre = round(dpi / 0.0254)
+    chunk = struct.pack(">4sIIB", b"pHYs", per_metre, per_metre, 1)
+    chunk = struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+    return data[:_PNG_HEADER] + chunk + data[_PNG_HEADER:]
 
 
-def encode_lossy(image: Image.Image, kind: Literal["JPEG", "WEBP"], max_kb: int | None = None) -> bytes:
+def encode_lossy(
+    image: Image.Image, kind: Literal["JPEG", "WEBP"], max_kb: int | None = None, dpi: float | None = None
+) -> bytes:
     """At the best quality that fits. A kilobyte is 1,000 bytes, which also meets a limit meant as 1,024."""
     if kind == "WEBP" and max(image.size) > 16_383:
         raise InputError(f"a WebP file has at most 16383 pixels a side, not {image.width}x{image.height}")
 
+    resolution: dict[str, Any] = {}
+    if dpi:
+        exif = Image.Exif()  # WebP has no other place for it
+        exif.update({Base.XResolution: dpi, Base.YResolution: dpi, Base.ResolutionUnit: 2})
+        resolution = {"exif": exif} if kind == "WEBP" else {"dpi": (dpi, dpi)}
+
     @cache
     def encoded(quality: int) -> bytes:
         if kind == "WEBP":
-            return _encode(image, kind, quality=quality, method=2)
-        return _encode(image, kind, quality=quality, subsampling=0 if quality >= _FULL_COLOR else 2)
+            return _encode(image, kind, quality=quality, method=2, **resolution)
+        return _encode(
+            image, kind, quality=quality, subsampling=0 if quality >= _FULL_COLOR else 2, **resolution
+        )
 
     def fits(quality: int) -> bool:
         return max_kb is None or len(encoded(quality)) <= 1000 * max_kb
@@ -44,7 +68,17 @@ def encode_lossy(image: Image.Image, kind: Literal["JPEG", "WEBP"], max_kb: int 
     return encoded(qualities[bisect_left(qualities, True, key=fits)])
 
 
-def _encode(image: Image.Image, kind: str, **options: int) -> bytes:
+def encode_embedded(bitmap: Bitmap) -> tuple[bytes, tuple[int, int]]:
+    """The whole picture as a JPEG for a document to hold, with no metadata, and the JPEG's size."""
+    image, box = bitmap.image, bitmap.box
+    scale = min(1, EMBEDDED_DENSITY * box.width / image.width, _MAX_JPEG_SIDE / max(image.size))
+    size = max(1, int(scale * image.width)), max(1, int(scale * image.height))
+    bare = image.resize(size, Image.Resampling.LANCZOS, reducing_gap=2)
+    bare.info = {}
+    return _encode(bare, "JPEG", quality=95, subsampling=0), size
+
+
+def _encode(image: Image.Image, kind: str, **options: Any) -> bytes:
     file = io.BytesIO()
     image.save(file, kind, **options)
     return file.getvalue()

@@ -1,45 +1,60 @@
-"""Layered Photoshop files. Every layer is pixels."""
+"""A poster as a layered Photoshop file with live type."""
 
-import io
-from collections.abc import Sequence
-from typing import NamedTuple
+import math
+from collections.abc import Iterator
+from itertools import groupby
 
 from PIL import Image
 
-from ralf_jax.errors import InputError
-from ralf_jax.render.raster import draw_layer
-from ralf_jax.render.scene import Scene
+from ralf_jax.layout.element import Box
+from ralf_jax.render.bleed import bled
+from ralf_jax.render.psd_file import MAX_SIDE, PsdFolder, PsdLayer, PsdMask, check_psd_size, psd_bytes
+from ralf_jax.render.psd_type import type_setting
+from ralf_jax.render.raster import draw_alone, to_image
+from ralf_jax.render.scene import Bitmap, Picture, Scene, SceneLayer, Words
 
-MAX_SIDE = 30_000  # the format's own limit
-_MAX_NAME = 255
-
-
-class PsdLayer(NamedTuple):
-    name: str
-    image: Image.Image  # RGBA; it may reach off the canvas
-    left: int = 0
-    top: int = 0
+_MAX_UNCROPPED = (
+    50_000_000  # pixels; of a picture that is larger at the canvas's scale, only what shows is kept
+)
 
 
-def psd_bytes(size: tuple[int, int], layers: Sequence[PsdLayer]) -> bytes:
-    """`layers` run from back to front."""
-    from psd_tools import PSDImage  # slow to import, and most runs write no PSD
-
-    if max(size) > MAX_SIDE:
-        raise InputError(f"a PSD file has at most {MAX_SIDE} pixels a side, not {size[0]}x{size[1]}")
-    flat = Image.new("RGBA", size)
-    for layer in layers:
-        flat.alpha_composite(layer.image.convert("RGBA"), (layer.left, layer.top))
-    document = PSDImage.frompil(flat)
-    for name, image, left, top in layers:
-        # Only the setter also stores the name as Unicode.
-        document.create_pixel_layer(image.convert("RGBA"), top=top, left=left).name = name[:_MAX_NAME]
-    file = io.BytesIO()
-    document.low_level.write(file)  # `save` would flatten the layers again, many times slower
-    return file.getvalue()
+def to_psd(poster: Scene, flat: Image.Image | None = None) -> bytes:
+    """`flat` is `to_image(poster)`, if that is at hand."""
+    check_psd_size((int(poster.page.width), int(poster.page.height)))
+    layers = []
+    for index, layer in enumerate(bled(poster)):
+        folders = () if layer.group is None else (PsdFolder("group", layer.group),)
+        parts = list(_parts(layer, poster.bleed))
+        if len(parts) == 1:
+            parts = [parts[0]._replace(name=layer.name)]
+        else:
+            folders += (PsdFolder(index, layer.name),)
+        layers += [part._replace(folders=folders) for part in parts]
+    return psd_bytes(flat or to_image(poster), layers, poster.dpi, poster.bleed)
 
 
-def to_psd(poster: Scene) -> bytes:
-    """The photo, then a layer for each element, named by its id."""
-    layers = [PsdLayer(layer.name, *draw_layer(layer)) for layer in poster.layers]
-    return psd_bytes(poster.size, layers)
+def _parts(layer: SceneLayer, shift: int) -> Iterator[PsdLayer]:
+    """Each text and picture is a layer of its own, and the shapes between them share one."""
+    for _, run in groupby(layer.marks, lambda mark: isinstance(mark, Bitmap | Picture | Words) and id(mark)):
+        mark = (marks := list(run))[0]
+        if isinstance(mark, Bitmap):
+            if mark.shown.area:
+                yield _masked(mark, layer.name, shift)
+        elif drawn := draw_alone(marks):
+            image, left, top = drawn
+            name = layer.name if isinstance(mark, Picture | Words) else f"{layer.name} shape"
+            setting = type_setting(mark, shift) if isinstance(mark, Words) else None
+            yield PsdLayer(name, image, left + shift, top + shift, type_setting=setting)
+
+
+def _masked(bitmap: Bitmap, name: str, shift: int) -> PsdLayer:
+    whole, shown = Box.from_edges(*map(round, bitmap.box.edges)), bitmap.shown
+    if whole == shown or max(whole[2:]) > MAX_SIDE / 2 or math.prod(whole[2:]) > _MAX_UNCROPPED:
+        whole, image = shown, bitmap.pixels
+    else:
+        image = bitmap.resampled(whole)
+        # Resampled apart, the two can differ by a fraction of a pixel.
+        image.paste(bitmap.pixels, (int(shown.left - whole.left), int(shown.top - whole.top)))
+    opacity = bitmap.mask or Image.new("L", bitmap.pixels.size, "white")
+    mask = PsdMask(opacity, int(shown.left) + shift, int(shown.top) + shift)
+    return PsdLayer(name, image, int(whole.left) + shift, int(whole.top) + shift, mask=mask)

@@ -1,23 +1,27 @@
 """A composed poster, with every choice made. Lengths are pixels of the trimmed canvas."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+import cv2
 import numpy as np
 from jaxtyping import Float
 from PIL import Image
 
 from ralf_jax.layout.element import Align, Box, Element
 from ralf_jax.render.logos import Logo
-from ralf_jax.typeset.shaping import Line
+from ralf_jax.typeset.shaping import Line, Run
 from ralf_jax.typeset.text import SLACK, Measured, Wrap
+from ralf_jax.typeset.typeface import Typeface
 
 Side = Literal["top", "right", "bottom", "left"]
 Point = tuple[float, float]
 
 ALONG: dict[Align, float] = {"left": 0, "center": 0.5, "right": 1}
 
+_ALIASING = 1.25  # a picture shrunk by more than this is averaged, not interpolated
 _STRIKE_WEIGHT = 0.07  # ems
 _STRIKE_RISE = 0.46  # of the capitals' height, so that it crosses figures and lower case alike
 
@@ -30,6 +34,21 @@ class Shape:
     opacity: float = 1
     border: float = 0  # an opaque line of the same colour, inside the box
     corners: tuple[Point, ...] = ()  # of a polygon, as fractions of the box
+
+    @property
+    def path_box(self) -> Box:
+        """What the path fills. The border straddles it."""
+        (left, top, width, height), border = self.box, self.border
+        return Box(left + border / 2, top + border / 2, width - border, height - border)
+
+    @property
+    def path_radius(self) -> float:
+        return max(0, min(self.radius, self.box.width / 2, self.box.height / 2) - self.border / 2)
+
+    @property
+    def path_corners(self) -> list[Point]:
+        left, top, width, height = self.path_box
+        return [(left + x * width, top + y * height) for x, y in self.corners]
 
 
 @dataclass(frozen=True)
@@ -73,10 +92,21 @@ class Bitmap:
     def resampled(self, part: Box) -> Image.Image:
         """The image on these whole pixels of the canvas."""
         image, box = self.image, self.box
-        left, right = np.interp([part.left, part.right], [box.left, box.right], [0, image.width])
-        top, bottom = np.interp([part.top, part.bottom], [box.top, box.bottom], [0, image.height])
-        size = int(part.width), int(part.height)
-        return image.resize(size, Image.Resampling.LANCZOS, (left, top, right, bottom), 3)
+        across, down = image.width / box.width, image.height / box.height
+        left, top = (part.left - box.left) * across, (part.top - box.top) * down
+        source = Box(left, top, part.width * across, part.height * down)
+        size, whole = (int(part.width), int(part.height)), Box(0, 0, *image.size)
+        if (across, down) == (1, 1) and left % 1 == top % 1 == 0:
+            return image.crop(source.edges)
+        # OpenCV takes a third of Pillow's time, or less.
+        if min(across, down) > _ALIASING:
+            pixels = np.asarray(image.crop(source.overlap(whole).edges))
+            return Image.fromarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA))
+        crop = Box(left // 1 - 2, top // 1 - 2, source.width // 1 + 6, source.height // 1 + 6).overlap(whole)
+        x, y = left - crop.left + (across - 1) / 2, top - crop.top + (down - 1) / 2
+        matrix, flags = np.array([[across, 0, x], [0, down, y]]), cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+        pixels = np.asarray(image.crop(crop.edges))
+        return Image.fromarray(cv2.warpAffine(pixels, matrix, size, None, flags, cv2.BORDER_REPLICATE))
 
     @cached_property
     def mask(self) -> Image.Image | None:
@@ -91,7 +121,11 @@ class Bitmap:
 def _fade(length: int, start: float, end: float) -> Float[np.ndarray, " length"]:
     centres = np.arange(length, dtype=np.float32) + 0.5
     shares = (np.stack([centres, centres[::-1]]) / np.float32([[start], [end]]).clip(1e-3)).clip(0, 1)
-    return (shares**2 * (3 - 2 * shares)).prod(0)
+    return smoothstep(shares).prod(0)
+
+
+def smoothstep(shares: Float[np.ndarray, "*shape"]) -> Float[np.ndarray, "*shape"]:
+    return shares**2 * (3 - 2 * shares)
 
 
 @dataclass(frozen=True)
@@ -138,6 +172,25 @@ class Words:
             for ln, x, y in self.placed()
         ]
 
+    def glyphs(self) -> Iterator[tuple[Typeface, int, float, float]]:
+        """Each glyph's typeface, id and origin."""
+        for line, x, y in self.placed():
+            for run in line.runs:
+                yield from (
+                    (run.typeface, g.id, x + g.x * self.size, y + g.y * self.size) for g in run.glyphs
+                )
+
+    def pictures(self) -> Iterator[tuple[Image.Image, Box]]:
+        """Each colour emoji in RGBA, and the box that it fills."""
+        for typeface, glyph, x, y in self.glyphs():
+            if found := typeface.picture(glyph):
+                image, (left, top, right, bottom) = found[0], (edge * self.size for edge in found[1])
+                yield image, Box.from_edges(x + left, y + top, x + right, y + bottom)
+
+    def anchor(self, line: Line, x: float) -> float:
+        """The point that stays still when the words of a line placed at `x` are edited."""
+        return x + ALONG[self.align] * line.advance * self.size
+
     def strikes(self) -> list[Box]:
         """The bar through each line, if the words are struck."""
         size, height = self.size, max(1, _STRIKE_WEIGHT * self.size)
@@ -147,6 +200,10 @@ class Words:
             Box(x + ln.left * size, y - rise - height / 2, (ln.right - ln.left) * size, height)
             for ln, x, y in lines
         ]
+
+
+def in_reading_order(line: Line) -> list[Run]:
+    return sorted(line.runs, key=lambda run: run.start)
 
 
 Mark = Shape | Scrim | Bitmap | Picture | Words

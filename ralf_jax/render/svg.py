@@ -1,21 +1,32 @@
-"""A poster as one self-contained SVG document with live text."""
+"""A poster as one self-contained SVG document with live text and named layers."""
 
-import base64
 import hashlib
-import io
 import re
-from collections import defaultdict
+from itertools import groupby
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element as Node
 
-from PIL import Image
+import numpy as np
 
 from ralf_jax.layout.element import Box
+from ralf_jax.render.bleed import bled
+from ralf_jax.render.color import BLACK, WHITE
+from ralf_jax.render.encoding import EMBEDDED_DENSITY, encode_embedded
 from ralf_jax.render.logo_svg import SvgArtwork
-from ralf_jax.render.scene import ALONG, Bitmap, Picture, Scene, Shape, Words
-from ralf_jax.typeset.typeface import Typeface
-
-NAMESPACE = "http://www.w3.org/2000/svg"
+from ralf_jax.render.scene import (
+    Bitmap,
+    Mark,
+    Picture,
+    Scene,
+    SceneLayer,
+    Scrim,
+    Shape,
+    Side,
+    Words,
+    smoothstep,
+)
+from ralf_jax.render.svg_shapes import NAMESPACE, data_uri, image_node, number, place, png_uri, shape_node
+from ralf_jax.render.svg_text import embed_fonts, text_nodes
 
 _NAMESPACES = {
     "xmlns": NAMESPACE,
@@ -23,138 +34,125 @@ _NAMESPACES = {
     "xmlns:inkscape": "http://www.inkscape.org/namespaces/inkscape",
 }
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_MAX_JPEG_SIDE = 65500
-# Keeps the browser from hinting, or from respacing CJK punctuation, either of which moves glyphs.
-_TEXT_CSS = "text{text-rendering:geometricPrecision;text-spacing-trim:space-all;text-autospace:no-autospace}"
+_FADE_STOPS = 13  # straight pieces then keep within 1% of a smoothstep
+_DENSE_LOGO = 1e6  # pixels; a smaller logo is embedded at a higher density
 
 
 def to_svg(poster: Scene) -> str:
-    width, height = poster.size
-    root = Node("svg", _NAMESPACES, width=str(width), height=str(height), viewBox=f"0 0 {width} {height}")
-    families, css = _embed_fonts(poster)
-    ElementTree.SubElement(root, "style").text = css + _TEXT_CSS
-
-    ids: set[str] = set()
-    photos: list[tuple[str, Node]] = []
-    for layer in poster.layers:
-        if not layer.element and isinstance(bitmap := layer.marks[0], Bitmap):
-            photos.append((layer.name, _image(bitmap.box, _photo_uri(bitmap.image))))
-            root.append(photos[-1][1])
-            continue
-        kind = layer.element.label if layer.element else layer.name
-        name, label = (_NOT_XML.sub("\ufffd", text) for text in (layer.name, kind))
-        names = {"id": _new_id(name, ids), "inkscape:label": name, "data-name": name, "data-label": label}
-        group = ElementTree.SubElement(root, "g", names)
-        for mark in layer.marks:
-            if isinstance(mark, Words):
-                group.append(_text(mark, ", ".join(map(families.__getitem__, mark.measured.typefaces))))
-            elif isinstance(mark, Shape | Picture):
-                group.append(rect(mark) if isinstance(mark, Shape) else _image(mark.box, _logo_uri(mark)))
-    for name, photo in photos:
-        photo.set("id", _new_id(name, ids))
+    page, layers = poster.page, bled(poster)
+    sides = [f"{number(side / poster.dpi * 25.4)}mm" if poster.dpi else number(side) for side in page[2:]]
+    root = Node("svg", _NAMESPACES, width=sides[0], height=sides[1], viewBox=" ".join(map(number, page)))
+    drawing = _Drawing(layers)
+    ElementTree.SubElement(root, "style").text = drawing.css
+    for group, members in groupby(layers, lambda layer: layer.group):
+        parent = root if group is None else drawing.group(root, group)
+        parent.extend([drawing.layer(layer) for layer in members])
+    drawing.give_ids()
+    if drawing.definitions:
+        root.insert(1, Node("defs"))
+        root[1].extend(drawing.definitions.values())
     for child in root:
         child.tail = "\n"
     return ElementTree.tostring(root, encoding="unicode") + "\n"
 
 
-def rect(shape: Shape) -> Node:
-    (left, top, width, height), border = shape.box, shape.border
-    place = _place(Box(left + border / 2, top + border / 2, width - border, height - border))
-    radius = max(0, min(shape.radius, width / 2, height / 2) - border / 2)
-    node = Node("rect", place, rx=_number(radius), fill=shape.color)
-    if shape.corners:
-        x, y, across, down = left + border / 2, top + border / 2, width - border, height - border
-        points = " ".join(f"{_number(x + u * across)},{_number(y + v * down)}" for u, v in shape.corners)
-        node = Node("polygon", {"points": points, "stroke-linejoin": "round"}, fill=shape.color)
-    if shape.opacity < 1:
-        node.set("fill-opacity", _number(shape.opacity))
-    if border:
-        node.attrib |= {"stroke": shape.color, "stroke-width": _number(border)}
-    return node
+class _Drawing:
+    def __init__(self, layers: tuple[SceneLayer, ...]) -> None:
+        texts = [mark for layer in layers for mark in layer.marks if isinstance(mark, Words)]
+        self.families, self.css = embed_fonts(texts)
+        self.definitions: dict[str, Node] = {}
+        self.elements: list[Node] = []
+        self.others: list[Node] = []
+
+    def group(self, root: Node, name: str) -> Node:
+        name = _NOT_XML.sub("\ufffd", name)
+        names = {"inkscape:groupmode": "layer", "inkscape:label": name, "data-group": name}
+        self.others.append(ElementTree.SubElement(root, "g", names))
+        return self.others[-1]
+
+    def layer(self, layer: SceneLayer) -> Node:
+        name = _NOT_XML.sub("\ufffd", layer.name)
+        nodes = [node for mark in layer.marks for node in self.mark(mark)]
+        if len(nodes) == 1 and not layer.element:
+            node = nodes[0]
+        else:
+            node = Node("g")
+            node.extend(nodes)
+        node.set("inkscape:label", name)
+        if layer.element:
+            node.attrib |= {"data-name": name, "data-label": _NOT_XML.sub("\ufffd", layer.element.label)}
+        (self.elements if layer.element else self.others).append(node)
+        return node
+
+    def give_ids(self) -> None:
+        """An element keeps its id, and anything else of that name gives way."""
+        taken = set(self.definitions)
+        for node in (*self.elements, *self.others):
+            name = re.sub(r"[^\w.-]", "_", node.attrib["inkscape:label"]) or "_"
+            while name in taken:
+                name += "_"
+            taken.add(name)
+            node.attrib = {"id": name, **node.attrib}
+
+    def mark(self, mark: Mark) -> list[Node]:
+        match mark:
+            case Shape():
+                return [shape_node(mark)]
+            case Scrim():
+                return [self.scrim(mark)]
+            case Bitmap():
+                return [self.bitmap(mark)]
+            case Picture():
+                return [image_node(mark.box, _logo_uri(mark))]
+            case Words():
+                return text_nodes(mark, self.families)
+
+    def scrim(self, scrim: Scrim) -> Node:
+        start, end = scrim.axis
+        ends = dict(zip(("x1", "y1", "x2", "y2"), map(number, (*start, *end)), strict=True))
+        gradient = Node("linearGradient", ends, gradientUnits="userSpaceOnUse")
+        for share, opacity in scrim.stops:
+            stop = {"offset": f"{share:.5f}", "stop-color": scrim.color, "stop-opacity": number(opacity)}
+            ElementTree.SubElement(gradient, "stop", stop)
+        return Node("rect", place(scrim.box), fill=self.define(gradient))
+
+    def bitmap(self, bitmap: Bitmap) -> Node:
+        node, shown = image_node(bitmap.box, data_uri("image/jpeg", encode_embedded(bitmap)[0])), bitmap.shown
+        if any(bitmap.feather):
+            mask = Node("mask", place(shown), maskUnits="userSpaceOnUse")
+            mask.extend([Node("rect", place(shown), fill=WHITE), *map(self.scrim, _fades(bitmap))])
+            node.set("mask", self.define(mask))
+        else:
+            clip = Node("clipPath")
+            clip.append(Node("rect", place(shown)))
+            node.set("clip-path", self.define(clip))
+        return node
+
+    def define(self, node: Node) -> str:
+        # Named by content, so that posters inlined in one page cannot swap them.
+        name = f"d{hashlib.sha256(ElementTree.tostring(node)).hexdigest()[:8]}"
+        node.set("id", name)
+        self.definitions[name] = node
+        return f"url(#{name})"
 
 
-def _text(words: Words, family: str) -> Node:
-    along, rtl = ALONG[words.align], words.measured.rtl
-    style = {
-        "font-family": f"{family}, sans-serif",
-        "font-weight": str(words.measured.typefaces[0].weight),
-        "font-size": _number(words.size),
-        "text-anchor": ("start", "middle", "end")[round(2 * (1 - along if rtl else along))],
-        "direction": "rtl" if rtl else "ltr",
-        "aria-label": words.measured.text,  # the lines alone lose the spaces at their breaks
+def _fades(bitmap: Bitmap) -> list[Scrim]:
+    """What darkens a white mask."""
+    (top, right, bottom, left), shown = bitmap.feather, bitmap.shown
+    strips: dict[Side, Box] = {
+        "top": shown._replace(height=top),
+        "right": shown._replace(left=shown.right - right, width=right),
+        "bottom": shown._replace(top=shown.bottom - bottom, height=bottom),
+        "left": shown._replace(width=left),
     }
-    node = Node("text", style, fill=words.color)
-    for line, x, y in words.placed():
-        anchor = {
-            "x": _number(x + along * line.advance * words.size),
-            "y": _number(y),
-            "unicode-bidi": "isolate",
-        }
-        span = ElementTree.SubElement(node, "tspan", anchor)
-        span.text = line.text
-    return node
-
-
-def _embed_fonts(poster: Scene) -> tuple[dict[Typeface, str], str]:
-    """The `font-family` of each typeface, and the style sheet that defines them."""
-    texts: dict[Typeface, str] = defaultdict(str)
-    for mark in (mark for layer in poster.layers for mark in layer.marks):
-        if isinstance(mark, Words):
-            for typeface in mark.measured.typefaces:
-                texts[typeface] += "".join(line.text for line in mark.wrap.lines)
-    families, css = {}, ""
-    for typeface, text in texts.items():
-        data = typeface.subset(text)
-        # Named by content, so that posters inlined in one page cannot swap subsets. Editors that
-        # ignore embedded fonts go on to the real name.
-        name = f"f{hashlib.sha256(data).hexdigest()[:8]}"
-        families[typeface] = "{}, '{}'".format(name, re.sub(r"[^\w -]", "", typeface.family))
-        source = _uri("font/otf", data)
-        css += f"@font-face{{font-family:{name};font-weight:{typeface.weight};src:url({source})}}\n"
-    return families, css
-
-
-def _photo_uri(photo: Image.Image) -> str:
-    bare = photo.copy()
-    bare.info = {}
-    if max(photo.size) > _MAX_JPEG_SIDE:
-        return _encode(bare, "png")
-    return _encode(bare, "jpeg", quality=95, subsampling=0)
+    shares = np.linspace(0, 1, _FADE_STOPS)
+    stops = tuple(zip(shares.tolist(), (1 - smoothstep(shares)).tolist(), strict=True))
+    return [Scrim(strip, BLACK, side, stops) for side, strip in strips.items() if strip.area]
 
 
 def _logo_uri(picture: Picture) -> str:
-    source, (_, _, width, height) = picture.logo.source, picture.box
+    source, box = picture.logo.source, picture.box
     if isinstance(source, SvgArtwork):
-        return _uri("image/svg+xml", source.markup.encode())
-    scale = 2 if width * height < 1e6 else 1  # stays sharp on dense screens
-    return _encode(picture.logo.render(int(scale * width), int(scale * height)), "png")
-
-
-def _encode(image: Image.Image, kind: str, **options: int) -> str:
-    file = io.BytesIO()
-    image.save(file, kind, **options)
-    return _uri(f"image/{kind}", file.getvalue())
-
-
-def _uri(media_type: str, data: bytes) -> str:
-    return f"data:{media_type};base64,{base64.b64encode(data).decode()}"
-
-
-def _image(box: Box, uri: str) -> Node:
-    return Node("image", {**_place(box), "preserveAspectRatio": "none", "xlink:href": uri})
-
-
-def _new_id(name: str, taken: set[str]) -> str:
-    name = re.sub(r"[^\w.-]", "_", name) or "_"
-    while name in taken:
-        name += "_"
-    taken.add(name)
-    return name
-
-
-def _place(box: Box) -> dict[str, str]:
-    return dict(zip(("x", "y", "width", "height"), map(_number, box), strict=True))
-
-
-def _number(value: float) -> str:
-    return f"{value:.3f}".rstrip("0").rstrip(".")
+        return data_uri("image/svg+xml", source.markup.encode())
+    scale = EMBEDDED_DENSITY if box.area < _DENSE_LOGO else 1
+    return png_uri(picture.logo.render(int(scale * box.width), int(scale * box.height)))

@@ -25,6 +25,7 @@ _TYPES = {
     "jpg": "image/jpeg",
     "webp": "image/webp",
     "psd": "image/vnd.adobe.photoshop",
+    "pdf": "application/pdf",
 }
 _BYTES = {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
 

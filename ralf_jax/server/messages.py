@@ -31,7 +31,7 @@ class Drawing(BaseModel):
     photo: str = Field(description="An upload's id.")
     layout: dict[str, Any] = Field(description="One of a result's layouts: a brief in which all is pinned.")
     size: str | None = Field(default=None, examples=[None])
-    format: Literal["png", "svg", "jpg", "webp", "psd", "saliency"] = "png"
+    format: Literal["png", "svg", "jpg", "webp", "psd", "pdf", "saliency"] = "png"
     longest: int | None = Field(
         default=None, ge=16, description="Shrinks png, jpg, webp or saliency to this side.", examples=[None]
     )

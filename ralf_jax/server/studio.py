@@ -91,7 +91,7 @@ class Studio:
                 )
                 return encode_png(_shrunk(image, drawing.longest))
             design = self._pinned(view, brief.at(*view.image.size))
-            if drawing.format in ("svg", "psd") or not drawing.longest:
+            if drawing.format in ("svg", "psd", "pdf") or not drawing.longest:
                 return design.to_bytes(drawing.format)
             image = _shrunk(design.to_image(), drawing.longest)
             if drawing.format == "png":
@@ -107,7 +107,10 @@ class Studio:
         if job.size:
             with self._blame("size"):
                 size = parse_size(job.size)
-            words += ["--size", "-".join(job.size.lower().split()) if any(size.safe) else str(size)]
+            words += [
+                "--size",
+                " ".join(job.size.lower().split()) if any(size.safe) or size.dpi else str(size),
+            ]
         if (library := job.library or next(iter(self.designers))) != DEFAULT:
             words += [f"--library={library}"]
         file = io.BytesIO()
@@ -162,7 +165,17 @@ class Studio:
         self.designer.problem(spec)  # refuses a text that does not fit, or a relation that does not hold
         elements = [Element(part.id, part.label, part.box, part.content) for part in spec.parts if part.box]
         ordered = tuple(sorted(elements, key=lambda element: element.label != UNDERLAY))
-        return Design(ordered, 0, (), view.image, view.percept.saliency, view.placement, brief.palette)
+        return Design(
+            ordered,
+            0,
+            (),
+            view.image,
+            view.percept.saliency,
+            view.placement,
+            brief.palette,
+            view.size.dpi,
+            view.size.bleed,
+        )
 
 
 def _reference(library: Library, name: str) -> Reference:

@@ -32,6 +32,8 @@ class Run(NamedTuple):
     advance: float
     tracking: float  # after each cluster, the last included; any but 0 turns optional ligatures off
     glyphs: tuple[Glyph, ...]
+    lang: str  # that it was shaped in
+    start: int  # the offset of `text` in the line's
 
 
 class Line(NamedTuple):
@@ -100,9 +102,10 @@ def _run(
     if script not in _SPACED_SCRIPTS:
         tracking = max(tracking, 0.0) if script in CJK else 0.0
     rtl = level % 2 == 1
+    lang = lang or ("ko" if script == "Hang" else "und")  # otherwise shapers differ on its spaces
     buffer = hb.Buffer()
     buffer.add_codepoints(list(map(ord, text)), start, stop - start)
-    buffer.direction, buffer.script, buffer.language = "rtl" if rtl else "ltr", script, lang or "und"
+    buffer.direction, buffer.script, buffer.language = "rtl" if rtl else "ltr", script, lang
     hb.shape(typeface.font, buffer, {LINING_FIGURES: True, **(_NO_LIGATURES if tracking else {})})
 
     glyphs, pen, em = [], x, typeface.em
@@ -119,4 +122,4 @@ def _run(
         pen += advance
         if closes:
             opened = pen
-    return Run(typeface, text[start:stop], rtl, x, pen - x, tracking, tuple(glyphs))
+    return Run(typeface, text[start:stop], rtl, x, pen - x, tracking, tuple(glyphs), lang, start)

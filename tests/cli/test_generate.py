@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 
+import pikepdf
 import pytest
 from PIL import Image
 
@@ -38,6 +39,21 @@ def test_it_writes_json_png_and_svg_at_the_photos_size(generate, examples, tmp_p
     assert (result["image"], result["width"], result["height"]) == ("rocket.jpg", *size)
     assert Image.open(tmp_path / "out/rocket-2.png").size == size
     assert [element["label"] for element in result["layouts"][1]["elements"]] == ["logo", "text", "text"]
+
+
+def test_print_files_have_the_papers_size_and_its_bleed(generate, examples, tmp_path, capsys):
+    flags = [examples / "rocket.jpg", "--elements", "text", "-n", 1, "--format", "png,pdf", "--dpi", 127]
+    assert generate(*flags, "--size", "A6", "landscape", "--bleed", "3mm") == 0
+    image = Image.open(tmp_path / "out/rocket-740x525-1.png")  # 148 by 105 mm, at five pixels to each
+    assert (image.size, image.info["dpi"]) == ((770, 555), pytest.approx((127, 127)))
+    with pikepdf.open(tmp_path / "out/rocket-740x525-1.pdf") as pdf:
+        millimetres = [float(edge) * 25.4 / 72 for edge in (*pdf.pages[0].TrimBox, *pdf.pages[0].MediaBox)]
+    assert millimetres == pytest.approx([3, 3, 151, 108, 0, 0, 154, 111], abs=0.01)
+
+    assert generate(*flags, "--bleed", "1mm") == 0
+    width, height = Image.open(examples / "rocket.jpg").size
+    assert Image.open(tmp_path / "out/rocket-1.png").size == (width + 10, height + 10)
+    assert generate(*flags, "--bleed", "3") == 2 and "bleed: '3'" in capsys.readouterr().err
 
 
 def test_other_sizes_formats_and_ranks_stay_until_pruned(generate, examples, tmp_path):

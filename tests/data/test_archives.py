@@ -12,7 +12,7 @@ from ralf_jax.cli.main import main
 from ralf_jax.data import posters
 from ralf_jax.data.dataset import Split
 from ralf_jax.layout.boxes import to_edges
-from ralf_jax.render.psd import PsdLayer, psd_bytes
+from ralf_jax.render.psd_file import PsdLayer, psd_bytes
 from ralf_jax.retrieval.library import Library
 from ralf_jax.sources import archive
 from tests.data.test_building import GROUND, build, last_error
@@ -97,7 +97,7 @@ def test_a_psd_gives_a_clean_canvas_and_stands_in_for_its_export(tmp_path, tiny_
     ground, mark = Image.new("RGBA", (400, 600), GROUND), Image.new("RGBA", (80, 60), "red")
     write_poster(tmp_path / "work/Sale.jpg")
     layers = [PsdLayer("ground", ground), PsdLayer("Logo", mark, 20, 30), PsdLayer("dot", mark, 300, 500)]
-    (tmp_path / "work/sale.PSD").write_bytes(psd_bytes(ground.size, layers))
+    (tmp_path / "work/sale.PSD").write_bytes(psd_bytes(ground, layers))
     for builder in ("posters", "psd"):
         assert build(builder, tmp_path / "work", tmp_path / builder) == 0
         split = Split(tmp_path / builder, "train")

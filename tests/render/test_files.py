@@ -1,16 +1,12 @@
 import io
 
-import numpy as np
 import pytest
 from PIL import Image
-from psd_tools import PSDImage
 
 from ralf_jax.errors import InputError
 from ralf_jax.layout.element import Box, Content, Element
 from ralf_jax.render.compose import compose
 from ralf_jax.render.encoding import encode_lossy, encode_png
-from ralf_jax.render.psd import PsdLayer, psd_bytes, to_psd
-from ralf_jax.render.raster import to_image
 
 ELEMENTS = [
     Element("Größe 夏", "text", Box(20.5, 30, 300, 70), Content("Summer sale")),
@@ -19,25 +15,19 @@ ELEMENTS = [
 ]
 
 
-def gap(a, b):
-    return abs(np.asarray(a.convert("RGB")).astype(int) - np.asarray(b.convert("RGB"))).max()
-
-
-def test_a_psd_has_a_layer_for_each_element_and_they_add_up_to_the_poster(blotches):
-    poster = compose(blotches(0, cells=30), ELEMENTS)
-    data = to_psd(poster)
-    document = PSDImage.open(io.BytesIO(data))
-    assert [layer.name for layer in document] == ["photo", "Größe 夏", "pill", "price"]
-    assert document[2].bbox == (20, 400, 220, 460)
-    assert gap(document[0].topil(), blotches(0, cells=30)) == 0
-    assert gap(document.composite(ignore_preview=True), to_image(poster)) <= 2
-    assert gap(Image.open(io.BytesIO(data)), to_image(poster)) <= 2  # Pillow's own reader
-
-
-def test_a_psd_layer_may_reach_off_the_canvas():
-    data = psd_bytes((40, 40), [PsdLayer("a", Image.new("RGBA", (30, 30), "red"), -10, -20)])
-    assert PSDImage.open(io.BytesIO(data))[0].bbox == (-10, -20, 20, 10)
-    assert Image.open(io.BytesIO(data)).getchannel("A").getbbox() == (0, 0, 20, 10)
+@pytest.mark.parametrize("dpi", [72, 300])
+def test_raster_files_carry_their_resolution(blotches, dpi):
+    image = blotches(0)
+    png, jpeg, webp = (
+        Image.open(io.BytesIO(data))
+        for data in (
+            encode_png(image, dpi),
+            *(encode_lossy(image, kind, dpi=dpi) for kind in ("JPEG", "WEBP")),
+        )
+    )
+    assert png.info["dpi"] == pytest.approx((dpi, dpi), abs=0.02) and png.tobytes() == image.tobytes()
+    assert jpeg.info["dpi"] == (dpi, dpi)
+    assert dict(webp.getexif()) == {282: dpi, 283: dpi, 296: 2}  # across, down, and inches
 
 
 def test_a_png_keeps_every_pixel(blotches):

@@ -11,7 +11,7 @@ from ralf_jax.poster.brief.resolve import check_model
 from ralf_jax.poster.campaign.page import Proof
 from ralf_jax.poster.design import FORMATS, file_names, to_files
 from ralf_jax.poster.designer import Designer, check_counts
-from ralf_jax.poster.framing.sizes import Size
+from ralf_jax.poster.framing.sizes import Size, parse_size
 from ralf_jax.poster.review import doubts
 
 
@@ -25,12 +25,15 @@ class Settings:
     candidates: int = 32
     seed: int = 0
     max_kb: int | None = None
+    dpi: int | None = None  # with `bleed`, for a canvas that `sizes` does not give
+    bleed: str | None = None
 
     def __post_init__(self) -> None:
         for name in self.formats:
             if name not in FORMATS:
                 raise InputError(f"format: {unknown('format', name, FORMATS)}")
         check_counts(self.n, self.candidates, self.seed)
+        parse_size("square", self.dpi, self.bleed)  # a fault in either would fail every photo
         if self.max_kb is not None and self.max_kb < 1:
             raise InputError(f"max-kb: must be at least 1, not {self.max_kb}")
         if self.max_kb and not {"jpg", "webp"} & set(self.formats):
@@ -61,6 +64,8 @@ def make(
     whole = designer.look(photo)
     for stem, size in stems.items():
         view = designer.fit(whole, size, brief)
+        if not size and (settings.dpi or settings.bleed):
+            view = replace(view, size=parse_size(view.size, settings.dpi, settings.bleed))
         designs = designer.lay_out(view, brief, settings.n, settings.seed, settings.candidates)
         files = to_files(photo.name, stem, designs, settings.formats, settings.max_kb)
         yield Made(stem, files, asdict(Proof(*view.image.size, designs[0].score, doubts(view, designs[0]))))
