@@ -23,13 +23,13 @@ def to_psd(poster: Scene, flat: Image.Image | None = None) -> bytes:
     check_psd_size((int(poster.page.width), int(poster.page.height)))
     layers = []
     for index, layer in enumerate(bled(poster)):
-        folders = () if layer.group is None else (PsdFolder("group", layer.group),)
+        folders = [] if layer.group is None else [PsdFolder("group", layer.group)]
         parts = list(_parts(layer, poster.bleed))
         if len(parts) == 1:
             parts = [parts[0]._replace(name=layer.name)]
         else:
-            folders += (PsdFolder(index, layer.name),)
-        layers += [part._replace(folders=folders) for part in parts]
+            folders.append(PsdFolder(index, layer.name))
+        layers += [part._replace(folders=tuple(folders)) for part in parts]
     return psd_bytes(flat or to_image(poster), layers, poster.dpi, poster.bleed)
 
 

@@ -79,7 +79,7 @@ def psd_bytes(
         resources[Resource.RESOLUTION_INFO] = ResoulutionInfo(fixed, 1, 1, fixed, 1, 1)  # all in inches
     if bleed:
         # In 32nds of a pixel, vertical ones first. 576 is Photoshop's usual grid.
-        guides = [(32 * at, axis) for axis, side in enumerate(flat.size) for at in (bleed, side - bleed)]
+        guides: Any = [(32 * at, axis) for axis, side in enumerate(flat.size) for at in (bleed, side - bleed)]
         resources[Resource.GRID_AND_GUIDES_INFO] = GridGuidesInfo(1, 576, 576, guides)
     for key, data in resources.items():
         document.image_resources[key] = ImageResource(key=key, data=data)

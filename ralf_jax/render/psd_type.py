@@ -90,7 +90,7 @@ def type_setting(words: Words, shift: int) -> Any:
 
     line, x, y = words.placed()[0]
     baseline = y - words.wrap.lines.index(line) * words.wrap.pitch * words.size  # blank lines may lead
-    text = {
+    text: Any = {
         b"Txt ": String("\r".join(line.text for line in words.wrap.lines) + "\0"),
         b"textGridding": Enumerated(b"textGridding", b"None"),
         b"Ornt": Enumerated(b"Ornt", b"Hrzn"),
@@ -98,7 +98,7 @@ def type_setting(words: Words, shift: int) -> Any:
         b"TextIndex": Integer(0),
         b"EngineData": RawData(_engine_value(_engine_data(words)).tobytes()),
     }
-    warp = {
+    warp: Any = {
         b"warpStyle": Enumerated(b"warpStyle", b"warpNone"),
         **dict.fromkeys((b"warpValue", b"warpPerspective", b"warpPerspectiveOther"), Double(0)),
         b"warpRotate": Enumerated(b"Ornt", b"Hrzn"),
@@ -188,9 +188,8 @@ def _engine_value(value: Any) -> Any:
     from psd_tools.psd import engine_data
 
     if isinstance(value, dict):
-        return engine_data.Dict(
-            {engine_data.Property(key): _engine_value(item) for key, item in value.items()}
-        )
+        items: Any = {engine_data.Property(key): _engine_value(item) for key, item in value.items()}
+        return engine_data.Dict(items)
     if isinstance(value, list):
         return engine_data.List([_engine_value(item) for item in value])
     kinds = {

@@ -58,7 +58,7 @@ class Scrim:
     box: Box
     color: str
     side: Side  # of the box, where it starts
-    stops: tuple[tuple[float, float], ...]  # share of the way across, and opacity; level beyond both ends
+    stops: tuple[tuple[float, float], ...]  # rising shares of the way across, from 0 to 1, with opacities
 
     @property
     def axis(self) -> tuple[Point, Point]:
@@ -120,7 +120,9 @@ class Bitmap:
 
 def _fade(length: int, start: float, end: float) -> Float[np.ndarray, " length"]:
     centres = np.arange(length, dtype=np.float32) + 0.5
-    shares = (np.stack([centres, centres[::-1]]) / np.float32([[start], [end]]).clip(1e-3)).clip(0, 1)
+    shares = (np.stack([centres, centres[::-1]]) / np.array([[start], [end]], np.float32).clip(1e-3)).clip(
+        0, 1
+    )
     return smoothstep(shares).prod(0)
 
 

@@ -49,8 +49,9 @@ def test_the_bundle_gives_the_same_posters_on_the_command_line(
     ]
     drawn = {
         kind: client.post("/api/render", json={"photo": photo, "layout": layouts[1], "format": kind}).content
-        for kind in ("png", "svg")
+        for kind in ("png", "svg", "pdf")
     }
+    assert drawn["pdf"].startswith(b"%PDF-")
     np.testing.assert_array_equal(Image.open(io.BytesIO(drawn["png"])), Image.open("out/photo-300x250-2.png"))
     assert b"&lt;b&gt;Sale" in drawn["svg"] and b"<b>" not in drawn["svg"]
 
