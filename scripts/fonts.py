@@ -33,7 +33,7 @@ PACKAGES = {  # of @expo-google-fonts, which holds Google Fonts' own static file
     "noto-sans-thai@0.4.2": BOTH,
 }
 # The characters kept of the families that are cut down. None of these has a Reserved Font Name.
-SYMBOLS = "20,2000-27FF,2900-2BFF"
+SYMBOLS = "20,2000-27FF,2900-2BFF,1F500-1F5FF,1F650-1F8FF"
 KEPT = {"CormorantGaramond": "0-FFFF", "NotoSansSymbols": SYMBOLS, "NotoSansSymbols2": SYMBOLS}
 
 

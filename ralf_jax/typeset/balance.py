@@ -6,17 +6,19 @@ from itertools import pairwise
 import numpy as np
 from jaxtyping import Float, Int
 
-from ralf_jax.typeset.breaking import Break, line_flaws
+from ralf_jax.typeset.breaking import THIRDS, Break, line_flaws
 
-WORTH_A_FLAW = 0.96  # a wrap with more flaws must be this much narrower
-
+_WORTH_A_FLAW = 0.96  # a wrap with more flaws must be this much narrower
 _POWER = 8  # the longest line is nearly all that counts, and the others are still evened out
-_AWKWARD = 2.0  # in lines of the mean width; a break after punctuation may widen two lines by about a fifth
+_AWKWARD = 3.0  # in the cost of a mean line: a break after punctuation may widen a wrap by about a sixth
 _READ_AS_PHRASES = 5  # lines; a longer text is read as a paragraph, and only balanced
 _ALLOWANCES = 11  # of flaws, in thirds: 0, 1, 2 and so on, and last any amount
-_MANY_BREAKS = 100  # a text with more has enough clean ones
+_MANY_BREAKS = 100  # a text with more is searched more coarsely
 _HYPHEN = 0.4  # ems, near enough for choosing breaks
 _SHORT_LINE = 6  # characters; no longer line is a short word
+
+# After one more line: the least cost of reaching each break, and the break at which that line starts.
+Step = tuple[Float[np.ndarray, "rows stop"], Int[np.ndarray, "allowance stop"]]
 
 
 def balanced(
@@ -26,7 +28,10 @@ def balanced(
     allowances = _ALLOWANCES
     if len(breaks) > _MANY_BREAKS:
         clean = [found for found in breaks if not found.flaws]
-        breaks, allowances = (clean, 1) if len(clean) > most else (breaks, 1)
+        if len(clean) > most:
+            breaks, allowances = clean, 1
+        else:
+            allowances = 2
     widths, flaws = _lines(text, breaks, advances)
     cost, awkward = widths**_POWER, _AWKWARD * np.array([found.awkward for found in breaks])
     most = min(most, len(breaks) - 1)
@@ -34,22 +39,21 @@ def balanced(
     # What allowance is left for the lines before each line. The extra row that -1 reaches is infinite.
     left = np.maximum(np.arange(allowances)[:, None, None] - flaws, -1)
     left[-1] = allowances - 1
-    plain = _search(cost, left, most) if most > _READ_AS_PHRASES else []
-    for count in range(text.count("\n") + 1, most + 1):
-        steps = plain[:count]
-        if count <= _READ_AS_PHRASES:
-            steps = _search(cost + awkward * (advances.sum() / count) ** _POWER, left, count)
+    plain = _search(cost, left, most)
+    for count, (best, _) in enumerate(plain, 1):
         narrowest = np.inf
-        for allowance in np.flatnonzero(np.isfinite(steps[-1][0][:allowances, -1])):
-            path = [len(breaks) - 1]
-            for _, starts in reversed(steps):
-                path.append(starts[allowance, path[-1]])
-                allowance = left[allowance, path[-1], path[-2]]
-            lines = list(pairwise(path[::-1]))
+        for allowance in np.flatnonzero(np.isfinite(best[:allowances, -1])):
+            lines = _trace(plain[:count], left, allowance)
             width = max(widths[line] for line in lines)
-            if width < WORTH_A_FLAW * narrowest:
-                narrowest = width
-                yield [breaks[at] for at in path[::-1]], int(sum(flaws[line] for line in lines))
+            if width >= _WORTH_A_FLAW * narrowest:
+                continue
+            if narrowest == np.inf and 1 < count <= _READ_AS_PHRASES:
+                weighed = cost + awkward * best[allowance, -1] / count
+                lines = _trace(_search(weighed, left, count), left, allowance)
+            narrowest = width
+            total = int(sum(flaws[line] for line in lines))
+            if total <= THIRDS * (count + 1):  # any more, and it can hardly be read
+                yield [breaks[0], *(breaks[stop] for _, stop in lines)], total
 
 
 def _lines(
@@ -74,8 +78,7 @@ def _lines(
 
 def _search(
     cost: Float[np.ndarray, "start stop"], left: Int[np.ndarray, "allowance start stop"], count: int
-) -> list[tuple[Float[np.ndarray, "allowance+1 stop"], Int[np.ndarray, "allowance stop"]]]:
-    """After each of `count` lines: the least cost of reaching each break, and where that line starts."""
+) -> list[Step]:
     allowances, points, _ = left.shape
     best = np.full((allowances + 1, points), np.inf)
     best[:-1, 0] = 0
@@ -85,3 +88,14 @@ def _search(
         best = np.concatenate([totals.min(1), best[-1:]])
         steps.append((best, totals.argmin(1)))
     return steps
+
+
+def _trace(
+    steps: Sequence[Step], left: Int[np.ndarray, "allowance start stop"], allowance: int
+) -> list[tuple[int, int]]:
+    """Each line's first and last break."""
+    path = [left.shape[-1] - 1]
+    for _, starts in reversed(steps):
+        path.append(starts[allowance, path[-1]])
+        allowance = left[allowance, path[-1], path[-2]]
+    return list(pairwise(path[::-1]))

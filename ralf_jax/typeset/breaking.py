@@ -1,8 +1,10 @@
 """Where a text may break, and what is wrong with each break."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import accumulate, pairwise
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import budoux
@@ -16,7 +18,7 @@ SOFT_HYPHEN = "\xad"
 
 # Flaws are counted in thirds, so that the search for wraps can index by them.
 THIRDS = 3
-_AT_HYPHEN, _INSIDE_PHRASE, _FLAW, _INSIDE_WORD = 1, 3, 3, 5
+_AT_HYPHEN, _AT_JOINT, _FLAW, _INSIDE_WORD = 1, 2, 3, 6
 # What a reader would rather not have. It only decides between wraps that are nearly as well balanced.
 _MID_CLAUSE, _AFTER_LEADING_WORD = 1.0, 2.0
 
@@ -24,7 +26,7 @@ _LONG_WORD, _LONG_KOREAN_WORD, _SHORTEST_PART = 12, 7, 4  # letters
 _UNPRINTABLE = regex.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
 _MARKER = regex.compile(r"^(?:(?=[\p{S}\p{Pd}\p{No}*•·‣\u2043])\X|\d\d?[.)]) ?(?=\S)", regex.MULTILINE)
 _IDEOGRAPHIC = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー]")
-_SHORT_WORD = regex.compile(r"\W*(?:[^\W\p{Han}\p{Hangul}]{0,3}|\w)\W*")
+_SHORT_WORD = regex.compile(r"\W*(?:[^\W\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]{0,3}|\w)\W*")
 
 
 class Break(NamedTuple):
@@ -44,7 +46,7 @@ def find_breaks(typed: str, lang: str | None) -> list[Break]:
     """In order, with both ends of the text. Offsets are into the text without its soft hyphens."""
     text = typed.replace(SOFT_HYPHEN, "")
     soft = set(accumulate(map(len, typed.split(SOFT_HYPHEN)[:-1])))
-    breaks = {at: Break(at, _FLAW, _MID_CLAUSE, True) for at in _hyphenation(text, soft, lang)}
+    breaks = {found.at: found for found in _hyphenation(text, soft, lang)}
     for at in soft:
         if regex.fullmatch(r"\w\w", text[max(at - 1, 0) : at + 1]):
             breaks[at] = Break(at, _AT_HYPHEN, _MID_CLAUSE, True)
@@ -96,7 +98,7 @@ def _unhyphenated(text: str, lang: str | None) -> Iterator[Break]:
                 continue
             flaws = _INSIDE_WORD
         elif awkward and _IDEOGRAPHIC.search(word[-1] + rest[:1]) and at not in phrases:
-            flaws = _INSIDE_PHRASE if at in words else _INSIDE_WORD
+            flaws = _FLAW if at in words else _INSIDE_WORD
         yield Break(at, flaws, awkward)
 
 
@@ -107,7 +109,8 @@ def _phrases(text: str, lang: str | None) -> tuple[set[int], set[int]]:
     words = _boundaries(icu.BreakIterator.createWordInstance, "und", text)
     if locale_of(lang).getLanguage() == "ja" or regex.search(r"[\p{Hiragana}\p{Katakana}]", text):
         phrases = set(accumulate(map(len, _japanese().parse(text))))
-        return phrases, _boundaries(icu.BreakIterator.createLineInstance, "ja@lw=phrase", text)
+        loanwords = {at for at in words if regex.fullmatch(r"[\p{Katakana}ー]{6}", text[at - 3 : at + 3])}
+        return phrases, loanwords | _boundaries(icu.BreakIterator.createLineInstance, "ja@lw=phrase", text)
     return words, set(range(len(text)))
 
 
@@ -116,14 +119,14 @@ def _japanese() -> budoux.Parser:
     return budoux.load_default_japanese_parser()
 
 
-def _boundaries(create: "icu.BreakIterator", locale: str, text: str) -> set[int]:
+def _boundaries(create: Callable[[icu.Locale], icu.BreakIterator], locale: str, text: str) -> set[int]:
     units, iterator = icu.UnicodeString(text), create(icu.Locale(locale))
     iterator.setText(units)
     # ICU counts in UTF-16 units.
     return set(accumulate(len(str(units[start:stop])) for start, stop in pairwise([0, *iterator])))
 
 
-def _hyphenation(text: str, soft: set[int], lang: str | None) -> Iterator[int]:
+def _hyphenation(text: str, soft: set[int], lang: str | None) -> Iterator[Break]:
     """Inside long words, unless they are addresses or the writer has put soft hyphens in them."""
     locale = locale_of(lang)
     dictionary = pyphen.language_fallback(f"{locale.getLanguage()}_{locale.getCountry()}")
@@ -133,6 +136,22 @@ def _hyphenation(text: str, soft: set[int], lang: str | None) -> Iterator[int]:
         for word in regex.finditer(rf"\p{{L}}{{{_LONG_WORD},}}", text, pos=token.start(), endpos=token.end()):
             if is_address(token[0]) or soft & set(range(*word.span())):
                 continue
-            hyphenator = pyphen.Pyphen(lang=dictionary, left=_SHORTEST_PART, right=_SHORTEST_PART)
-            # A position with data also changes the spelling, as in Hungarian.
-            yield from (word.start() + at for at in hyphenator.positions(word[0]) if not at.data)
+            letters = word[0].replace("İ", "i")  # Python's lower case of it is two characters
+            joints = _german_joints().positions(letters) if locale.getLanguage() == "de" else []
+            elsewhere = _INSIDE_WORD if joints else _FLAW
+            for at in pyphen.Pyphen(lang=dictionary, left=_SHORTEST_PART, right=_SHORTEST_PART).positions(
+                letters
+            ):
+                if not at.data:  # such a break also changes the spelling, as in Hungarian
+                    yield Break(
+                        word.start() + at, _AT_JOINT if at in joints else elsewhere, _MID_CLAUSE, True
+                    )
+
+
+@cache
+def _german_joints() -> pyphen.Pyphen:
+    """Finds where a compound's parts meet. Those patterns come first in the file; Pyphen mixes them in."""
+    with TemporaryDirectory() as folder:
+        file = Path(folder, "joints.dic")
+        file.write_bytes(pyphen.LANGUAGES["de_DE"].read_bytes().partition(b"NEXTLEVEL")[0])
+        return pyphen.Pyphen(file, left=_SHORTEST_PART, right=_SHORTEST_PART)

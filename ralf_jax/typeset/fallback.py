@@ -33,7 +33,8 @@ _SYSTEM_CJK = {
     "HK": (("PingFang HK", "Heiti TC", "Microsoft JhengHei"), ("Songti TC", "MingLiU_HKSCS")),
 }
 _STRAY_WORDS = 0.2  # the share of a script's words that may be in another font, before all of them are
-_FILLS, _FILL_WEIGHTS = (0.47, 0.6), (400, 800)  # the share of its bounds that "o" inks, by weight
+_FILLS, _FILL_WEIGHTS = (0.5, 0.66), (400, 800)  # the share of its bounds that "o" inks, by weight
+_LIGHT_FILL = 0.45  # under it a font looks regular, whatever it declares
 _SERIF_FOOT = 1.4  # how much wider than its stems the foot of "H" is
 
 
@@ -47,6 +48,7 @@ def scripts_of(text: str) -> list[str]:
 def typefaces_of(text: str, own: Sequence[Typeface], lang: str | None) -> list[Typeface]:
     """One for each character. `own` are tried first, and the others match the first of them."""
     stack, scripts = _Stack(own, _cjk_region(text, lang)), scripts_of(text)
+    own = stack.own
     clusters = [(match.start(), match[0]) for match in regex.finditer(r"\X", text)]
 
     words: dict[str, list[list[tuple[int, str]]]] = {}
@@ -78,7 +80,8 @@ def typefaces_of(text: str, own: Sequence[Typeface], lang: str | None) -> list[T
 
 
 def _is_letter(cluster: str) -> bool:
-    return cluster[0].isalpha() and not _EMOJI.match(cluster)
+    # A font that lacks the micro sign can still set "5 µm" and the words around it.
+    return cluster[0].isalpha() and cluster != "µ" and not _EMOJI.match(cluster)
 
 
 def _word_faces(words: Sequence[Sequence[str]], stack: "_Stack") -> list[Typeface | None]:
@@ -95,7 +98,9 @@ class _Stack:
     """The typefaces in the order in which they are tried. Each is opened only when its turn comes."""
 
     def __init__(self, own: Sequence[Typeface], region: str) -> None:
-        self.own, self.region = own, region
+        # An emoji font has digits too, but only for its keycaps.
+        self.own = [face for face in own if not face.emoji] or [load_family("Inter", own[0].weight)]
+        self.emoji, self.region = [face for face in own if face.emoji], region
 
     def covering(self, clusters: Sequence[str], first: Iterable[Typeface] = ()) -> Typeface | None:
         wanted = set(clusters)
@@ -111,11 +116,11 @@ class _Stack:
         return face
 
     def for_emoji(self, cluster: str) -> Typeface:
-        faces = [*self.own, load_first(_COLOR_EMOJI, 400), load_family("Noto Emoji", 400)]
-        return self.for_cluster(cluster, [face for face in faces if face and face.emoji])
+        faces = [*self.emoji, load_first(_COLOR_EMOJI, 400), load_family("Noto Emoji", 400)]
+        return self.for_cluster(cluster, [face for face in faces if face])
 
     def _faces(self, cluster: str) -> Iterator[Typeface]:
-        yield from (face for face in self.own if not face.color)
+        yield from self.own
         weight = visual_weight(self.own[0])
         yield load_family("Inter", weight)
         yield from (load_family(f"Noto Sans {name}", weight) for name in _SHIPPED)
@@ -155,6 +160,8 @@ def visual_weight(typeface: Typeface) -> int:
     pen = AreaPen()
     typeface.font.draw_glyph_with_pen(glyph, pen)
     fill = abs(pen.value) / ((ink.right - ink.left) * (ink.bottom - ink.top) * typeface.em**2)
+    if fill < _LIGHT_FILL:
+        return min(typeface.weight, _FILL_WEIGHTS[0])
     return max(typeface.weight, round(np.interp(fill, _FILLS, _FILL_WEIGHTS)))
 
 

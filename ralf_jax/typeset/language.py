@@ -74,14 +74,16 @@ def word_directions(text: str) -> list[Direction]:
 
 
 def recase(text: str, case: Case, lang: str | None) -> str:
-    """Units keep their case: 5 mW is not 5 MW."""
+    """Units keep their case: 5 mW is not 5 MW. So does Georgian, whose capitals few fonts have."""
     if case == "none":
         return text
     locale = locale_of(lang)
     if case == "title":
         return _title(text, lang)
+    if regex.search(r"\p{Greek}{2}", text):  # its capitals drop their accents, whatever `lang` says
+        locale = locale_of("el")
     change = icu.CaseMap.toUpper if case == "upper" else icu.CaseMap.toLower
-    pieces = regex.split(f"({_QUANTITY.pattern})", text)
+    pieces = regex.split(rf"({_QUANTITY.pattern}|\p{{Georgian}}+)", text)
     return "".join(piece if at % 2 or not piece else change(locale, piece) for at, piece in enumerate(pieces))
 
 
@@ -133,5 +135,6 @@ def _amount(language: str) -> regex.Pattern[str]:
     # A unit's name may take an ending, as in "30 Tagen".
     named = r"(?i:\L<units>)\p{L}{0,2}"
     unit = rf"{gap}(?:[%‰٪]|\p{{Sc}}|(?:{_CURRENCIES}|{_SYMBOLS}|{named})(?!\w))"
-    after = rf"{unit}|(?:\.|st|nd|rd|th|er)? (?:de |of )?{month}(?!\w)|[万千億]?[\p{{Han}}\p{{Hangul}}]"
+    counter = r"[万千億만천]?(?:[ヶか]月|[\p{Han}\p{Hangul}]間?)"
+    after = rf"{unit}|(?:\.|st|nd|rd|th|er)? (?:de |of )?{month}(?!\w)|{counter}"
     return regex.compile(rf"(?:{before})?{number}(?:{after})?", months=months, units=units - {""})
