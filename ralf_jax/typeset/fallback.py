@@ -49,7 +49,11 @@ def typefaces_of(text: str, own: Sequence[Typeface], lang: str | None) -> list[T
     """One for each character. `own` are tried first, and the others match the first of them."""
     stack, scripts = _Stack(own, _cjk_region(text, lang)), scripts_of(text)
     own = stack.own
-    clusters = [(match.start(), match[0]) for match in regex.finditer(r"\X", text)]
+    clusters: list[tuple[int, str]] = []
+    for match in regex.finditer(r"\X", text):
+        # A mark on a character that it was never meant for has to come from another font.
+        whole = len(match[0]) == 1 or stack.covering([match[0]])
+        clusters += [(match.start(), match[0])] if whole else enumerate(match[0], match.start())
 
     words: dict[str, list[list[tuple[int, str]]]] = {}
     for tag, group in groupby(clusters, lambda item: scripts[item[0]] if _is_letter(item[1]) else None):

@@ -131,10 +131,10 @@ def _amount(language: str) -> regex.Pattern[str]:
         units |= {regex.sub(r"\d", "", spelled.formatInt(count)).strip() for count in (1, 2, 5, 11)}
     gap, month = r"[^\S\n]?", r"(?i:\L<months>)"
     number = rf"(?:\d{{1,3}}(?:[^\S\n]\d{{3}})+(?!\d)|\d+)(?:(?:[.,:/]|{gap}[-\u2013]{gap})\d+)*"
-    before = rf"(?<!\w)(?:(?:{_CURRENCIES}|[#№]){gap}|{month}\.? (?=\d\d?(?!\d)))"
+    before = rf"(?<!\w)(?:(?i:{_CURRENCIES}|[#№]){gap}|{month}\.? (?=\d\d?(?!\d)))"
     # A unit's name may take an ending, as in "30 Tagen".
     named = r"(?i:\L<units>)\p{L}{0,2}"
-    unit = rf"{gap}(?:[%‰٪]|\p{{Sc}}|(?:{_CURRENCIES}|{_SYMBOLS}|{named})(?!\w))"
+    unit = rf"{gap}(?:[%‰٪]|\p{{Sc}}|(?:(?i:{_CURRENCIES})|{_SYMBOLS}|{named})(?!\w))"
     counter = r"[万千億만천]?(?:[ヶか]月|[\p{Han}\p{Hangul}]間?)"
-    after = rf"{unit}|(?:\.|st|nd|rd|th|er)? (?:de |of )?{month}(?!\w)|{counter}"
+    after = rf"{unit}|(?i:\.|st|nd|rd|th|er)? (?i:de |of )?{month}(?!\w)|{counter}"
     return regex.compile(rf"(?:{before})?{number}(?:{after})?", months=months, units=units - {""})

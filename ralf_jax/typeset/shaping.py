@@ -7,6 +7,7 @@ from typing import NamedTuple
 import icu
 import uharfbuzz as hb
 
+from ralf_jax.errors import InputError
 from ralf_jax.typeset.fallback import ALPHABETS, CJK, scripts_of
 from ralf_jax.typeset.typeface import LINING_FIGURES, Typeface
 
@@ -113,6 +114,8 @@ def _run(
     clusters = [*(info.cluster for info in infos), -1]
     opened = pen  # where the cluster began: an invisible character takes no tracking
     for index, (info, at) in enumerate(zip(infos, buffer.glyph_positions, strict=True)):
+        if info.codepoint == 0:  # stray marks can undo in a run what worked for a cluster alone
+            raise InputError(f"{typeface.family} cannot set {text[start:stop]!a}; remove its stray marks")
         advance, closes = at.x_advance / em, clusters[index] != clusters[index + 1]
         if closes and pen + advance > opened:
             advance += tracking
