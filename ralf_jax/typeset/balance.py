@@ -42,7 +42,7 @@ def balanced(
     plain = _search(cost, left, most)
     for count, (best, _) in enumerate(plain, 1):
         narrowest = np.inf
-        for allowance in np.flatnonzero(np.isfinite(best[:allowances, -1])):
+        for allowance in np.flatnonzero(np.isfinite(best[:allowances, -1])).tolist():
             lines = _trace(plain[:count], left, allowance)
             width = max(widths[line] for line in lines)
             if width >= _WORTH_A_FLAW * narrowest:

@@ -78,9 +78,16 @@ def test_faulty_rows_are_named_first_and_stop_nothing(shop, capsys, monkeypatch)
     (shop.folder / "bad.png").write_text("not a photo")
     errors, look = [], Designer.look
     monkeypatch.setattr(Designer, "look", lambda *args: errors.append(capsys.readouterr().err) or look(*args))
-    rows = "ok;a.png;Hi;", "../up;a.png;Hi;", "b;gone.png;Hi;", "c;bad.png;Hi;", "d;a.png;夏;", "e;a.png;;"
+    rows = (
+        "ok;a.png;Hi;",
+        "../up;a.png;Hi;",
+        "b;gone.png;Hi;",
+        "c;bad.png;Hi;",
+        "d;a.png;\ufdd0;",
+        "e;a.png;;",
+    )
     assert shop.run(*rows) == 2
-    causes = "row 3: name", "gone.png: no such", "bad.png: is not a readable", "no glyph", "all are left out"
+    causes = "row 3: name", "gone.png: no such", "bad.png: is not a readable", "no font", "all are left out"
     assert all(cause in line for cause, line in zip(causes, errors[0].splitlines(), strict=True))
     assert shop.outcomes() == ["made"] + ["failed"] * 5
     assert shop.posters() == ["ok-300x250.json"]
@@ -91,7 +98,7 @@ def test_a_rerun_does_only_what_changed_and_leaves_nothing_stale(shop):
     assert shop.run("a;a.png;A;1", "b;a.png;B;1", "c;b.png;C;1", "d;a.png;D;1", "e;a.png;E;1") == 2
     shutil.copy(shop.folder / "a.png", shop.folder / "b.png")
     before = (shop.out / "a-300x250.json").stat().st_mtime_ns
-    assert shop.run("b;a.png;B;2", "a;a.png;A;1", "c;b.png;C;1", "e;a.png;夏;1") == 2
+    assert shop.run("b;a.png;B;2", "a;a.png;A;1", "c;b.png;C;1", "e;a.png;\ufdd0;1") == 2
     assert shop.outcomes() == ["made", "unchanged", "made", "failed"]
     assert shop.posters() == [f"{name}-300x250.json" for name in "abc"]
     assert shop.texts("b-300x250.json") == ["B", "2"]

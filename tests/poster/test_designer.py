@@ -118,7 +118,7 @@ def test_a_layout_is_a_brief_that_draws_the_same_poster(starter, examples):
             "contradictory",
         ),
         ([{"label": "text", "text": "many small words " * 9, "size": [120, 24]}], "'text1'"),
-        ([{"label": "text", "text": "夏"}], "'text1'.*夏"),
+        ([{"label": "text", "text": "\ufdd0"}], "'text1'.*FDD0"),
         ([{"label": "text", "size": [301, 301]}] * 3, "found no layout|contradictory"),
     ],
 )
