@@ -29,6 +29,15 @@ def intersection(a: Float[np.ndarray, "... 4"], b: Float[np.ndarray, "... 4"]) -
     return sides[..., 0] * sides[..., 1]
 
 
+def coverage(edges: Float[np.ndarray, " 4"], grid: tuple[int, ...]) -> Float[np.ndarray, "rows columns"]:
+    """How much of each cell a box covers. `edges` are fractions of a grid of so many columns and rows."""
+    across, down = (
+        (np.minimum(edges[2 + at] * n, np.arange(n) + 1) - np.maximum(edges[at] * n, np.arange(n))).clip(0)
+        for at, n in enumerate(grid)
+    )
+    return np.outer(down, across).astype(np.float32)
+
+
 class BoxMeans:
     """The mean of a map inside any box, in constant time."""
 

@@ -1,5 +1,6 @@
 """One placed element of a poster, in pixels."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -7,6 +8,13 @@ from typing import Literal, NamedTuple
 TEXT, LOGO, UNDERLAY = "text", "logo", "underlay"
 
 Align = Literal["left", "center", "right"]
+Role = Literal[
+    "kicker", "headline", "subhead", "body", "price", "old_price", "badge", "button", "legal", "logo"
+]
+Case = Literal["none", "upper", "lower", "title"]
+Direction = Literal["ltr", "rtl"]
+
+ALONG: dict[Align, float] = {"left": 0, "center": 0.5, "right": 1}
 
 
 class Box(NamedTuple):
@@ -42,6 +50,27 @@ class Box(NamedTuple):
         right, bottom = min(self.right, other.right), min(self.bottom, other.bottom)
         return Box(left, top, max(0, right - left), max(0, bottom - top))
 
+    @classmethod
+    def around(cls, boxes: Iterable["Box"]) -> "Box":
+        lefts, tops, rights, bottoms = zip(*(box.edges for box in boxes), strict=True)
+        return cls.from_edges(min(lefts), min(tops), max(rights), max(bottoms))
+
+    def moved(self, across: float, down: float) -> "Box":
+        return Box(self.left + across, self.top + down, self.width, self.height)
+
+    def grown(self, across: float, down: float) -> "Box":
+        """By this much on each side."""
+        return Box(self.left - across, self.top - down, self.width + 2 * across, self.height + 2 * down)
+
+    def mirrored(self, width: float) -> "Box":
+        """Its mirror image on a canvas of this width."""
+        return self._replace(left=width - self.right)
+
+    def gap(self, other: "Box") -> float:
+        """How far apart they are on the axis that parts them most. Negative if they overlap."""
+        across = max(self.left - other.right, other.left - self.right)
+        return max(across, self.top - other.bottom, other.top - self.bottom)
+
 
 @dataclass(frozen=True)
 class Content:
@@ -49,9 +78,20 @@ class Content:
 
     text: str | None = None
     image: Path | None = None
-    font: Path | None = None
+    font: str | Path | tuple[str | Path, ...] | None = None  # files, or names of families
     color: str | None = None  # "#rrggbb": a text's ink, or an underlay's fill
     align: Align | None = None
+    role: Role | None = None
+    group: str | None = None
+    font_size: float | None = None
+    weight: int | None = None
+    case: Case | None = None
+    tracking: float | None = None  # ems
+    strike: bool | None = None
+    lang: str | None = None
+    direction: Direction | None = None
+    underlay_color: str | None = None  # the fill of a button's or a badge's own shape
+    image_on_dark: Path | None = None  # a logo's version for dark grounds, until one of the two is chosen
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,10 @@ class Layout(NamedTuple):
         """Indexes the leading axis: layouts of a batch, or elements of one layout."""
         return Layout(self.labels[index], self.boxes[index], self.lengths[index])
 
+    def mirrored(self) -> "Layout":
+        flipped = np.concatenate([1 - self.boxes[..., :1], self.boxes[..., 1:]], -1)
+        return self._replace(boxes=flipped * self.present[..., None])
+
     def padded(self, slots: int) -> "Layout":
         """A batch of NumPy or JAX layouts, with empty slots added."""
         pad, extra = self.labels.__array_namespace__().pad, ((0, 0), (0, slots - self.labels.shape[1]))

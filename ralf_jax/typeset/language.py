@@ -2,16 +2,13 @@
 
 import unicodedata
 from functools import cache, lru_cache
-from typing import Literal
 
 import icu
 import regex
 from fontTools.unicodedata import script_horizontal_direction
 
 from ralf_jax.errors import InputError
-
-Case = Literal["none", "upper", "lower", "title"]
-Direction = Literal["ltr", "rtl"]
+from ralf_jax.layout.element import Case, Direction
 
 # Symbols whose case is their meaning. "in" and "t" are left out, being more often words.
 _SYMBOLS = (

@@ -1,0 +1,199 @@
+"""Sets the members of a group as one block: in a stack or a row, spaced from their ink."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from ralf_jax.layout.element import ALONG, Align, Box, Role
+from ralf_jax.typeset.members import LOGO_PADDING, Member, centred_height
+from ralf_jax.typeset.roles import DEFAULT_GROUPS, OFFER
+from ralf_jax.typeset.scale import Scale
+from ralf_jax.typeset.style import Style
+
+ORNAMENT_ROOM = 2.0  # the gap under a headline that has an ornament, over the plain one
+
+_GAP = 0.55, 0.11  # between two members: ems of the smaller and of the larger
+_FRAME_GAP = 1.2  # a button or a logo stands off this much further
+_BESIDE = 0.5  # in a row, in ems of the lesser member
+_MEASURE = 1.12, 15  # a lesser text is no wider than this many headlines or, if that is more, ems
+_PARTED_PRICE = 0.6  # the flaw of an old price or a badge that does not fit beside the price
+_JOINS_PRICE: tuple[Role, ...] = ("price", "old_price", "badge")
+
+
+class Piece(NamedTuple):
+    """A member at its size. Boxes start from the corner of what holds the piece."""
+
+    member: int
+    box: Box  # with its frame
+    inner: Box  # of the words or the logo
+    size: float  # of its type; 0 for a logo
+    baseline: float | None  # of bare words on one line, from the top of their box
+    flaws: float
+
+
+class _Strip(NamedTuple):
+    pieces: tuple[Piece, ...]
+    width: int
+    height: int
+
+
+@dataclass(frozen=True)
+class Block:
+    strips: tuple[tuple[_Strip, int], ...]  # each with its top
+    width: int
+    height: int
+    flaws: float
+
+    @property
+    def pieces(self) -> list[Piece]:
+        """In reading order."""
+        return [piece for strip, _ in self.strips for piece in strip.pieces]
+
+    def placed(self, box: Box, align: Align, rtl: bool) -> Iterator[Piece]:
+        for strip, top in self.strips:
+            left = box.left + math.floor(ALONG[align] * (self.width - strip.width))
+            for piece in strip.pieces:
+                outer, inner = (
+                    (each.mirrored(strip.width) if rtl else each).moved(left, box.top + top)
+                    for each in (piece.box, piece.inner)
+                )
+                yield piece._replace(box=outer, inner=inner)
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    name: str
+    members: tuple[Member, ...]
+
+    @property
+    def kind(self) -> Literal["logo", "words", "offer", "legal"]:
+        roles = {member.role for member in self.members}
+        if roles in ({"logo"}, {"legal"}):
+            return "logo" if "logo" in roles else "legal"
+        return "offer" if roles <= set(DEFAULT_GROUPS[OFFER]) else "words"
+
+    @property
+    def length(self) -> float:
+        """Ems of its first headline or else its first member on one line, or a logo's aspect ratio."""
+        first = next((member for member in self.members if member.role == "headline"), self.members[0])
+        return first.length
+
+    def flow(
+        self, sizes: Sequence[float], scale: Scale, style: Style, room: tuple[float, float], row: bool = False
+    ) -> Block | None:
+        """At these type sizes, or None if the block is too large for the room."""
+        pieces = self._pieces(sizes, scale, room)
+        if pieces is None:
+            return None
+        strips, flaws = list[_Strip](), sum(piece.flaws for piece in pieces)
+        for piece in pieces:
+            joined = strips and (row or self._joins(strips[-1], piece)) and self._beside(strips[-1], piece)
+            if joined and joined.width <= room[0]:
+                strips[-1] = joined
+            elif strips and row:
+                return None
+            else:
+                # Under the price, a badge would look like a second button.
+                is_lifted = joined and self.members[piece.member].role == "badge"
+                alone = _Strip((piece,), math.ceil(piece.box.width), math.ceil(piece.box.height))
+                strips.insert(-1 if is_lifted else len(strips), alone)
+                flaws += _PARTED_PRICE if joined else 0
+        tops = [0]
+        for upper, lower in pairwise(strips):
+            tops.append(tops[-1] + upper.height + self._gap(upper, lower, scale, style))
+        width, height = max(strip.width for strip in strips), tops[-1] + strips[-1].height
+        if height > room[1]:
+            return None
+        return Block(tuple(zip(strips, tops, strict=True)), width, height, flaws)
+
+    def _pieces(self, sizes: Sequence[float], scale: Scale, room: tuple[float, float]) -> list[Piece] | None:
+        pieces, lead = {}, math.inf
+        for at in sorted(range(len(self.members)), key=lambda at: self.members[at].role != "headline"):
+            member = self.members[at]
+            if member.measured is None:
+                piece = _logo(at, member, scale, room)
+            else:
+                measure = max(_MEASURE[0] * lead, _MEASURE[1] * sizes[at])
+                piece = _text(at, member, sizes[at], room[0], measure)
+            if piece is None:
+                return None
+            if member.role == "headline":
+                lead = piece.box.width
+            pieces[at] = piece
+        return [pieces[at] for at in sorted(pieces)]
+
+    def _joins(self, strip: _Strip, piece: Piece) -> bool:
+        """A price shares its line with its old price and its badge."""
+        roles = [self.members[each.member].role for each in (*strip.pieces, piece)]
+        return set(roles) <= set(_JOINS_PRICE) and len(set(roles)) == len(roles) and "price" in roles
+
+    def _beside(self, strip: _Strip, piece: Piece) -> _Strip:
+        first, size = strip.pieces[0], min(each.size or math.inf for each in (*strip.pieces, piece))
+        is_button = self.members[piece.member].role == "button"
+        gap = _BESIDE * min(size, piece.box.height) * (2.2 if is_button else 1 if piece.baseline else 1.3)
+        top = first.box.top + (first.box.height - piece.box.height) / 2
+        if first.baseline and piece.baseline:
+            top = first.box.top + first.baseline - piece.baseline
+        else:
+            top = round(top)
+        pieces = [*strip.pieces, _moved(piece, strip.width + round(gap), top)]
+        whole = Box.around(each.box for each in pieces)
+        lift = math.ceil(-whole.top)
+        moved = tuple(_moved(each, 0, lift) for each in pieces)
+        return _Strip(moved, math.ceil(whole.right), math.ceil(whole.bottom + lift))
+
+    def _gap(self, upper: _Strip, lower: _Strip, scale: Scale, style: Style) -> int:
+        sizes = [max(piece.size for piece in strip.pieces) or 2 * scale.small for strip in (upper, lower)]
+        gap = plain_gap(sizes, style)
+        above, below = (self.members[strip.pieces[0].member] for strip in (upper, lower))
+        if any(member.frame or not member.measured for member in (above, below)):
+            gap *= _FRAME_GAP
+        elif has_ornament(above.role, below.role, style) and scale.is_comfortable:
+            gap *= ORNAMENT_ROOM
+        return max(2, round(gap))
+
+
+def has_ornament(above: Role | None, below: Role | None, style: Style) -> bool:
+    return style.ornament != "none" and above == "headline" and below in ("subhead", "body")
+
+
+def plain_gap(sizes: Sequence[float], style: Style) -> float:
+    return style.spacing * (_GAP[0] * min(sizes) + _GAP[1] * max(sizes))
+
+
+def _text(at: int, member: Member, size: float, widest: float, measure: float) -> Piece | None:
+    assert member.measured
+    fitting = [outline for outline in member.outlines if math.ceil(outline.width * size) <= widest]
+    if not fitting:
+        return None
+    narrow = (
+        each for each in fitting if each.width * size <= measure and each.flaws < fitting[0].flaws + 0.45
+    )
+    width, height, flaws, wrap = next(narrow, fitting[0])
+    box = Box(0, 0, math.ceil(width * size), math.ceil(height * size))
+    if member.frame:
+        across = math.floor((box.width - wrap.width * size) / 2)
+        down = math.floor((box.height - centred_height(member.measured, wrap) * size) / 2)
+        return Piece(at, box, box.grown(-across, -down), size, None, flaws)
+    if member.role in _JOINS_PRICE and len(wrap.lines) == 1:  # whole pixels would move it off its baseline
+        box = box._replace(height=math.ceil(100 * height * size) / 100)
+        return Piece(at, box, box, size, round(-wrap.top * size, 2), flaws)
+    return Piece(at, box, box, size, None, flaws)
+
+
+def _logo(at: int, member: Member, scale: Scale, room: tuple[float, float]) -> Piece | None:
+    wanted, least = scale.logo(member.aspect)
+    padding = LOGO_PADDING * min(1, member.aspect) if member.frame else 0
+    most = min((room[0] - 1) / (member.aspect + 2 * padding), (room[1] - 1) / (1 + 2 * padding))
+    if most < least:
+        return None
+    height = max(1, math.floor(min(wanted, most)))
+    pad = math.floor(padding * height)
+    inner = Box(pad, pad, math.ceil(height * member.aspect), height)
+    return Piece(at, inner.grown(pad, pad), inner, 0, None, max(0, math.log(wanted / most)))
+
+
+def _moved(piece: Piece, across: float, down: float) -> Piece:
+    return piece._replace(box=piece.box.moved(across, down), inner=piece.inner.moved(across, down))

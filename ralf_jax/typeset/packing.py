@@ -1,0 +1,204 @@
+"""How much room a poster's groups need: the shapes and scale at which they fit a band or a column.
+
+A packing settles only the blocks' sizes and their reading order. The model places them.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from ralf_jax.typeset.flow import Block, Group
+from ralf_jax.typeset.scale import Scale
+from ralf_jax.typeset.style import Style
+from ralf_jax.typeset.text import FLAW_COST
+
+Form = Literal["band", "split", "column"]  # across the canvas; one band at each end; down one side
+Rows = tuple[tuple[tuple[int, ...], ...], ...]  # rows of columns of groups, by index
+
+STRIP = 2.6  # the aspect ratio from which a canvas is read from side to side
+
+_BAND_STEPS = 0, 2, 4, 7, 10  # of the scales, from the first that fits
+_COLUMNS = 0.36, 0.42, 0.48, 0.55, 0.62  # of the width
+_STRIP_PHOTOS = 0.75, 1.1, 1.6, 2.2  # what a strip leaves for the photo, over its height
+_DEEPEST_BAND = 0.68  # of the height
+_GUTTER = 1.5  # between columns, in gaps
+_LEGAL_GAP = 0.8
+_FLAW_REACH = 5  # scales that are tried after the first that fits, for cleaner breaks
+_NARROWEST = 9  # of a message beside another column, in sizes of the small print
+
+
+class Packing(NamedTuple):
+    form: Form
+    scale: Scale
+    blocks: dict[int, Block]  # by group
+    rooms: tuple[Rows, ...]
+    extents: tuple[tuple[int, int], ...]  # each room's width, and the height that it needs
+    gap: int
+    leaves_room: bool = True  # for the photo
+
+    @property
+    def flaws(self) -> float:
+        return sum(block.flaws for block in self.blocks.values())
+
+    @property
+    def merit(self) -> float:
+        return math.log(self.scale.headline) - FLAW_COST * self.flaws
+
+    def order(self, first: int, second: int) -> Literal["above", "left_of"] | None:
+        """How one group comes before another, if it does."""
+        places = {
+            group: (room, row, column, rank)
+            for room, rows in enumerate(self.rooms)
+            for row, columns in enumerate(rows)
+            for column, groups in enumerate(columns)
+            for rank, group in enumerate(groups)
+        }
+        if first not in places or second not in places or places[first] > places[second]:
+            return None
+        is_beside = places[first][:2] == places[second][:2] and places[first][2] != places[second][2]
+        return "left_of" if is_beside else "above"
+
+
+class Packer:
+    """`area` is the width and height inside the margins. Groups in `apart` are set, but take no room."""
+
+    def __init__(
+        self,
+        groups: Sequence[Group],
+        apart: Sequence[int],
+        style: Style,
+        area: tuple[float, float],
+        sizes: Callable[[int, Scale], Sequence[float]],
+    ) -> None:
+        self._groups, self._apart, self._style, self._area, self._sizes = groups, apart, style, area, sizes
+        self._blocks: dict[tuple[int, Scale, float, bool], Block | None] = {}
+        kinds = {at: group.kind for at, group in enumerate(groups) if at not in apart}
+        self._logos, self._words, self._offers, self._legal = (
+            tuple(at for at in kinds if kinds[at] == kind) for kind in ("logo", "words", "offer", "legal")
+        )
+
+    def packings(self, scales: Sequence[Scale], share: float = 1) -> list[Packing]:
+        """Those that leave room for the photo, and take at most `share` of what they might."""
+        width, height = self._area
+        found: list[Packing | None] = []
+        if width >= STRIP * height:
+            widths = [width - photo * height / 0.8 for photo in _STRIP_PHOTOS]
+            widths = [each for each in widths if each > 0.4 * width]
+            widths += [each * width for each in _COLUMNS[2:] if each * width < min(widths, default=width)]
+        else:
+            widths = [each * width for each in _COLUMNS] if width > 0.62 * height else []
+            found += self._bands(scales, _DEEPEST_BAND * height * share) if width < 1.6 * height else []
+        found += [self.column(scales, math.floor(each), height * share) for each in widths]
+        return list({(p.form, p.scale, p.extents): p for p in found if p}.values())
+
+    def column(self, scales: Sequence[Scale], width: float, height: float) -> Packing | None:
+        """The best in a room of this size."""
+        found: list[Packing] = []
+        for step, scale in enumerate(scales):
+            if found and (scales.index(found[0].scale) + _FLAW_REACH < step or found[-1].flaws < 0.3):
+                break
+            plans = (
+                self._pack("column", scale, (rows,), width, height) for rows in self._plans(width, height)
+            )
+            found += list(filter(None, plans))
+        best = max(found, key=lambda packing: packing.merit, default=None)
+        return best and best._replace(
+            extents=((math.floor(width), best.extents[0][1]),), leaves_room=width < self._area[0]
+        )
+
+    def _bands(self, scales: Sequence[Scale], height: float) -> Iterator[Packing]:
+        width = self._area[0]
+        logos, words, offers, legal = self._logos, self._words, self._offers, self._legal
+        families: list[tuple[Form, list[tuple[Rows, ...]]]] = [
+            ("band", [(rows,) for rows in self._plans(width, 0.4 * self._area[1])])
+        ]
+        if words and offers + legal:
+            ends = _tidy([[offers + legal]])
+            families.append(("split", [(_tidy([[logos + words]]), ends)]))
+        if logos and words:
+            families.append(("split", [(_tidy([[logos]]), _tidy([[words + offers + legal]]))]))
+        for form, plans in families:
+            first = None
+            for step, scale in enumerate(scales):
+                if first is None or step - first in _BAND_STEPS:
+                    fitting = filter(None, (self._pack(form, scale, rooms, width, height) for rooms in plans))
+                    if best := min(fitting, key=_depth_with_flaws, default=None):
+                        first = step if first is None else first
+                        yield best
+
+    def _plans(self, width: float, height: float) -> list[Rows]:
+        logos, words, offers, legal = self._logos, self._words, self._offers, self._legal
+        plans = [[[logos + words + offers + legal]]]
+        if width > 3.2 * height:
+            plans += [[[logos, words + legal, offers]], [[logos, words, offers], [legal]]]
+        elif width > 1.6 * height:
+            plans += [[[logos + words, offers], [legal]], [[words + offers, logos], [legal]]]
+            plans += [[[words, logos + offers], [legal]]]
+        return list(dict.fromkeys(map(_tidy, plans)))
+
+    def _pack(
+        self, form: Form, scale: Scale, rooms: tuple[Rows, ...], width: float, height: float
+    ) -> Packing | None:
+        """With each offer stacked or in a row, whichever suits the room."""
+        options = [
+            self._set(form, scale, rooms, width, height, row)
+            for row in (False, True)[: 1 + len(self._offers)]
+        ]
+        fitting = list(filter(None, options))
+        return (
+            min(fitting, key=_depth_with_flaws) if fitting and form != "column" else next(iter(fitting), None)
+        )
+
+    def _set(
+        self, form: Form, scale: Scale, rooms: tuple[Rows, ...], width: float, height: float, row: bool
+    ) -> Packing | None:
+        gap, blocks, extents = scale.gap(self._style), dict[int, Block](), []
+        gutter = round(_GUTTER * gap)
+        for rows in rooms:
+            sizes = []
+            for columns in rows:
+                # The column with the words takes what the others leave.
+                main = max(columns, key=lambda column: bool(set(column) & set(self._words)))
+                spare, tallest = width, 0
+                for column in sorted(columns, key=lambda column: column is main):
+                    most = spare if column is main else 0.5 * width
+                    if len(columns) > 1 and column is main and spare < _NARROWEST * scale.small:
+                        return None
+                    for group in column:
+                        if not (block := self._block(group, scale, most, row and group in self._offers)):
+                            return None
+                        blocks[group] = block
+                    spare -= max(blocks[group].width for group in column) + gutter
+                    gaps = sum(self.gap_before(group, gap) for group in column[1:])
+                    tallest = max(tallest, gaps + sum(blocks[group].height for group in column))
+                sizes.append((width - spare - gutter, tallest))
+            depth = sum(size[1] for size in sizes) + sum(
+                self.gap_before(each[0][0], gap) for each in rows[1:]
+            )
+            extents.append((math.ceil(max((size[0] for size in sizes), default=0)), depth))
+        if sum(extent[1] for extent in extents) > height:
+            return None
+        for group in self._apart:
+            if not (block := self._block(group, scale, self._area[0] / 2, False)):
+                return None
+            blocks[group] = block
+        return Packing(form, scale, blocks, rooms, tuple(extents), gap)
+
+    def gap_before(self, group: int, gap: int) -> int:
+        return round(_LEGAL_GAP * gap) if group in self._legal else gap
+
+    def _block(self, group: int, scale: Scale, width: float, row: bool) -> Block | None:
+        key = group, scale, width, row
+        if key not in self._blocks:
+            sizes, room = self._sizes(group, scale), (width, self._area[1])
+            self._blocks[key] = self._groups[group].flow(sizes, scale, self._style, room, row)
+        return self._blocks[key]
+
+
+def _tidy(rows: Sequence[Sequence[tuple[int, ...]]]) -> Rows:
+    """Without empty columns and rows."""
+    return tuple(filter(None, (tuple(filter(None, columns)) for columns in rows)))
+
+
+def _depth_with_flaws(packing: Packing) -> float:
+    return max(1, sum(extent[1] for extent in packing.extents)) * math.exp(FLAW_COST * packing.flaws)
