@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from ralf_jax.layout.element import UNDERLAY, Align, Box, Element
+from ralf_jax.layout.element import ALONG, UNDERLAY, Align, Box, Element
 
 _SAME_EDGE = 0.008  # of the canvas's width
-_CENTRED = 0.05  # of the frame's width
+_CENTRED = 0.04  # of the frame's width
+_HUGGED = 0.6  # an underlay hugs an element that takes this much of its width
 
 
 def held_by(underlay: Element, elements: Sequence[Element]) -> list[Element]:
@@ -13,42 +14,58 @@ def held_by(underlay: Element, elements: Sequence[Element]) -> list[Element]:
     return [e for e in elements if e.label != UNDERLAY and e.box.overlap(underlay.box).area > e.box.area / 2]
 
 
-def is_button(underlay: Element, elements: Sequence[Element]) -> bool:
-    """An underlay that hugs one element, or a band that has one in its middle."""
-    held = held_by(underlay, elements)
-    if len(held) != 1:
-        return False
-    inner, outer = held[0].box, underlay.box
-    return inner.width > 0.6 * outer.width or abs(_middle(inner) - _middle(outer)) < _CENTRED * outer.width
+def own_underlays(elements: Sequence[Element]) -> dict[int, int]:
+    """For each element that lies alone on an underlay that hugs or centres it, that underlay, by index."""
+    found = {}
+    for at, underlay in enumerate(elements):
+        held = held_by(underlay, elements) if underlay.label == UNDERLAY else []
+        if len(held) == 1:
+            inner, outer = held[0].box, underlay.box
+            is_centred = abs(_edge(inner, "center") - _edge(outer, "center")) < _CENTRED * outer.width
+            if is_centred or inner.width > _HUGGED * outer.width:
+                found[elements.index(held[0])] = at
+    return found
 
 
-def alignment(element: Element, elements: Sequence[Element], canvas_size: tuple[int, int]) -> Align:
-    if element.content.align:
-        return element.content.align
-    box, frame = element.box, Box(0, 0, *canvas_size)
-    neighbours = [other for other in elements if other is not element]
-    for underlay in (other for other in elements if other.label == UNDERLAY):
-        held = held_by(underlay, elements)
-        if element in held:
-            if is_button(underlay, elements):
-                return "center"
-            frame, neighbours = underlay.box, [other for other in held if other is not element]
-        elif is_button(underlay, elements):  # the button's edge lines up with the block, not its words
-            neighbours = [other for other in neighbours if other not in held]
-
-    votes: dict[Align, float] = {"center": 0, "left": 0, "right": 0}
-    for other in (neighbour.box for neighbour in neighbours):
-        offsets = (_middle(box) - _middle(other), box.left - other.left, box.right - other.right)
-        misses = dict(zip(votes, (abs(offset) / canvas_size[0] for offset in offsets), strict=True))
+def alignment(box: Box, others: Sequence[Box], frame: Box, canvas_size: tuple[int, int], rtl: bool) -> Align:
+    """The edge that it shares with the boxes above and below it, or else its side of the frame."""
+    start: Align = "right" if rtl else "left"
+    votes: dict[Align, float] = {start: 0, "center": 0, "left" if rtl else "right": 0}
+    for other in others:
+        misses = {align: abs(_edge(box, align) - _edge(other, align)) / canvas_size[0] for align in votes}
         # A box of the same width shares every edge, which says nothing.
         if min(misses.values()) <= _SAME_EDGE < max(misses.values()):
             gap = max(other.top - box.bottom, box.top - other.bottom, 0) / canvas_size[1]
             votes[min(misses, key=misses.__getitem__)] += 1 / (gap + 0.02)
     if any(votes.values()):
         return max(votes, key=votes.__getitem__)
-    offset = (_middle(box) - _middle(frame)) / frame.width
+    if any(
+        other.top < box.bottom and box.top < other.bottom and _follows(other, box, rtl) for other in others
+    ):
+        return start
+    offset = (_edge(box, "center") - _edge(frame, "center")) / frame.width
     return "center" if abs(offset) < _CENTRED else "left" if offset < 0 else "right"
 
 
-def _middle(box: Box) -> float:
-    return box.left + box.width / 2
+def alignments(elements: Sequence[Element], canvas_size: tuple[int, int], rtl: bool) -> list[Align]:
+    """Of each element: its own, or the one that its place suggests."""
+    own, found = own_underlays(elements), []
+    # A button's edge lines up with the block, and its words do not.
+    outer = {at: elements[own.get(at, at)].box for at, each in enumerate(elements) if each.label != UNDERLAY}
+    for at, element in enumerate(elements):
+        frame, near = Box(0, 0, *canvas_size), set(outer)
+        for underlay in (each for each in elements if each.label == UNDERLAY):
+            if element in (held := held_by(underlay, elements)):
+                frame, near = underlay.box, set(map(elements.index, held))
+        others = [outer[other] for other in sorted(near - {at})]
+        suggested = "center" if at in own else alignment(element.box, others, frame, canvas_size, rtl)
+        found.append(element.content.align or suggested)
+    return found
+
+
+def _edge(box: Box, align: Align) -> float:
+    return box.left + ALONG[align] * box.width
+
+
+def _follows(later: Box, box: Box, rtl: bool) -> bool:
+    return later.right <= box.left if rtl else later.left >= box.right

@@ -5,15 +5,15 @@ from collections.abc import Iterable
 
 import numpy as np
 from jaxtyping import Float
-from PIL import Image
 
-from ralf_jax.layout.element import Box
-from ralf_jax.render.color import BLACK, WHITE, contrast, luminance, rgb
+from ralf_jax.render.color import contrast, luminance, rgb
 from ralf_jax.render.logos import Logo
 
 BODY_CONTRAST, LARGE_CONTRAST = 4.5, 3.0
+LOST_LOGO = 0.55  # the visibility under which a logo gets a plate
+_CLEAR_LOGO = 3.5, 1.8  # the contrast of a clear logo on a dark ground, and on a light one
+_GLARE = 0.05  # of a screen, beyond what WCAG allows for
 _HEADROOM = 1.005  # so that rounding never leaves a ratio just short
-_CELLS = 256
 
 Span = tuple[float, float]  # the darkest and the lightest luminance of an area
 
@@ -35,46 +35,13 @@ def readable(color: str, behind: Iterable[Span], ratio: float = BODY_CONTRAST) -
 
 
 def visibility(logo: Logo, behind: Float[np.ndarray, " pixels"]) -> float:
-    """From 0, for a logo lost against these luminances, to 1, for one at 3:1 or more all round."""
+    """From 0, for a logo lost against these luminances, to 1, for one that is clear all round."""
     outline, whole = logo.tones
-    scores = np.sort(np.log(contrast(outline[:, None], behind)).clip(max=math.log(3)), axis=None)
-    score = scores[: len(scores) // 2].mean()  # the worse half: a bright emblem must not hide a lost name
+    # Pale colours show well on a light ground, where dark ones at the same WCAG ratio sink into a dark one.
+    enough = np.interp(behind, [0.3, 0.6], np.log(_CLEAR_LOGO))
+    ratios = contrast(outline[:, None] + _GLARE, behind + _GLARE)
+    scores = np.sort((np.log(ratios) / enough).clip(max=1), axis=None)
+    score = scores[: len(scores) // 4].mean()  # the worst quarter: a bright emblem must not hide a lost name
     # A logo that brings its own ground reads by its inner contrast.
-    own = (
-        math.log(min(contrast(whole[[0, -1]], np.median(outline)).max(), 3)) if np.ptp(outline) < 0.05 else 0
-    )
-    return float(max(score, 0.8 * own) / math.log(3))
-
-
-class Backdrop:
-    """A photo's luminance on a coarse grid that keeps each cell's extremes, for ranking many layouts."""
-
-    def __init__(self, photo: Image.Image) -> None:
-        self._size = width, height = photo.size
-        self._step = step = math.ceil(max(width, height) / _CELLS)
-        columns, lows, highs = np.arange(0, width, step), [], []
-        for top in range(0, height, step):
-            band = luminance(np.asarray(photo.crop((0, top, width, min(top + step, height)))))
-            lows.append(np.minimum.reduceat(band.min(0), columns))
-            highs.append(np.maximum.reduceat(band.max(0), columns))
-        self._low, self._high = np.stack(lows), np.stack(highs)
-        self._mean = luminance(np.asarray(photo.reduce(step)))
-
-    def needs_backing(self, box: Box, color: str | None, size: float = 0) -> bool:
-        """Whether a text straight on the photo may be backed. With no `size` it counts as small text."""
-        cells = self._cells(box)
-        behind = [(float(self._low[cells].min()), float(self._high[cells].max()))]
-        ratio = required_contrast(size, self._size)
-        return not any(readable(ink, behind, ratio) for ink in ([color] if color else [WHITE, BLACK]))
-
-    def logo_contrast(self, box: Box, logo: Logo) -> float:
-        """From 0 to 1: how well the logo shows there."""
-        tones = self._mean[self._cells(box)]
-        return visibility(logo, tones[:: len(tones) // 12 + 1, :: tones.shape[1] // 12 + 1].ravel())
-
-    def _cells(self, box: Box) -> tuple[slice, slice]:
-        left, top, width, height = (length / self._step for length in box)
-        rows, columns = self._low.shape
-        row, column = min(max(int(top), 0), rows - 1), min(max(int(left), 0), columns - 1)
-        bottom, right = max(math.ceil(top + height), row + 1), max(math.ceil(left + width), column + 1)
-        return slice(row, bottom), slice(column, right)
+    inner = contrast(whole[[0, -1]], np.median(outline)).max() if np.ptp(outline) < 0.05 else 1
+    return float(max(score, 0.8 * min(1, math.log(inner) / math.log(LARGE_CONTRAST))))

@@ -1,14 +1,17 @@
 """A poster's few colours, taken from the hues of its photo or from a brand."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from jaxtyping import Float, UInt8
 from PIL import Image
 
 from ralf_jax.render.color import BLACK, WHITE, from_oklch, luminance, oklab, rgb
+from ralf_jax.typeset.style import Style, Tone
 
+_SHADE = 0.02  # a luminance
+_RICH_HUE, _BRIGHT_HUE = np.radians(268), np.radians(92)  # where a photo has none that suits
 _HUES = np.radians(np.arange(0, 360, 5))
 
 
@@ -19,6 +22,24 @@ class Palette:
     tint: str  # pale, for a panel on a white ground
     deep: str  # the main hue, dark enough for a headline
     accents: tuple[str, ...]  # for buttons, best first; none for a grey photo
+    rich: str  # vivid, for light words
+    bright: str  # vivid, for dark words
+    main: str | None = None  # a brand's first colour
+
+    @property
+    def shade(self) -> str:
+        """For a dark scrim."""
+        return self.dark if luminance(rgb(self.dark)) < _SHADE else BLACK
+
+    def panel(self, tone: Tone) -> str:
+        """A brand's panels have its first colour. Oranges and yellows would be mud when deep, and go pale."""
+        _, a, b = oklab(rgb(self.deep))
+        is_mud = np.hypot(a, b) > 0.01 and _is_brown(np.arctan2(b, a))
+        return self.main or (self.tint if tone == "deep" and is_mud else getattr(self, tone))
+
+    def in_style(self, style: Style) -> "Palette":
+        """A style's own accents take the place of a photo's, and never of a brand's."""
+        return replace(self, accents=style.accents) if style.accents and not self.main else self
 
 
 def palette_of(photo: Image.Image) -> Palette:
@@ -42,19 +63,14 @@ def palette_of(photo: Image.Image) -> Palette:
 
     _, strength, main = found[0] if found else (0.0, 0.0, 0.0)
     return Palette(
-        dark=from_oklch(0.23, min(strength / 2, 0.03), main),
+        dark=from_oklch(0.22, min(strength / 2, 0.008 if _is_brown(main) else 0.03), main),
         light=from_oklch(0.985, min(strength / 4, 0.008), main),
-        tint=from_oklch(0.9, min(strength / 2, 0.035), main),
-        deep=from_oklch(0.33 if found else 0.23, min(strength, 0.04 if _is_yellow(main) else 0.1), main),
+        tint=from_oklch(0.925, min(strength / 2, 0.026), main),
+        deep=from_oklch(0.33 if found else 0.23, min(strength, 0.035 if _is_brown(main) else 0.1), main),
         accents=tuple(_accents(*color)[rank] for rank in (0, 1) for color in found),
+        rich=from_oklch(0.44, 0.21, main if found and not _is_brown(main) else _RICH_HUE),
+        bright=from_oklch(0.89, 0.12, main if found else _BRIGHT_HUE),
     )
-
-
-def panel_color(photo: Image.Image) -> str:
-    """The photo's deep tone. Oranges and yellows would be mud at that depth, and take its pale one."""
-    palette = palette_of(photo)
-    _, a, b = oklab(rgb(palette.deep))
-    return palette.tint if np.hypot(a, b) > 0.01 and 45 < np.degrees(np.arctan2(b, a)) < 115 else palette.deep
 
 
 def brand_palette(colors: Sequence[str]) -> Palette:
@@ -63,7 +79,7 @@ def brand_palette(colors: Sequence[str]) -> Palette:
     darkest, lightest = min(tones, key=tones.__getitem__), max(tones, key=tones.__getitem__)
     dark, light = darkest if tones[darkest] < 0.08 else BLACK, lightest if tones[lightest] > 0.7 else WHITE
     accents = tuple(color for color in colors if color not in (dark, light))
-    return Palette(dark, light, tint=light, deep=colors[0], accents=accents)
+    return Palette(dark, light, light, colors[0], accents, colors[0], colors[0], main=colors[0])
 
 
 def sample(image: Image.Image, side: int) -> UInt8[np.ndarray, "pixels 3"]:
@@ -78,11 +94,17 @@ def distance(color: str, behind: UInt8[np.ndarray, "pixels 3"]) -> float:
 
 def _accents(lightness: float, chroma: float, hue: float) -> list[str]:
     """A tone that carries light text and one that carries dark, the nearer to the photo's own first."""
-    chroma = min(1.3 * chroma, 0.2)
+    chroma = min(max(1.3 * chroma, 0.12), 0.2)
     rich = from_oklch(min(max(lightness, 0.42), 0.53), chroma, hue)
     bright = from_oklch(0.8, chroma, hue)
     # Yellow turns to mud when darkened.
-    return [bright, rich] if _is_yellow(hue) and chroma > 0.11 else [rich, bright]
+    rust = from_oklch(0.53, 0.15, min(hue, np.radians(42)))
+    return [bright, rust] if _is_yellow(hue) else [rich, bright]
+
+
+def _is_brown(hue: float) -> bool:
+    """When dark."""
+    return 40 < np.degrees(hue) < 120
 
 
 def _is_yellow(hue: float) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from jaxtyping import Float
 from PIL import Image
 
-from ralf_jax.layout.element import Align, Box, Element
+from ralf_jax.layout.element import ALONG, Align, Box, Element
 from ralf_jax.render.logos import Logo
 from ralf_jax.typeset.shaping import Line, Run
 from ralf_jax.typeset.text import SLACK, Measured, Wrap
@@ -18,8 +18,6 @@ from ralf_jax.typeset.typeface import Typeface
 
 Side = Literal["top", "right", "bottom", "left"]
 Point = tuple[float, float]
-
-ALONG: dict[Align, float] = {"left": 0, "center": 0.5, "right": 1}
 
 _ALIASING = 1.25  # a picture shrunk by more than this is averaged, not interpolated
 _STRIKE_WEIGHT = 0.07  # ems

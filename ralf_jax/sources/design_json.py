@@ -169,7 +169,10 @@ def _pixels(layer: _Layer, box: Box, folder: Path, place: str) -> Image.Image | 
     size = scaled(box[2:], math.sqrt(_TYPESET_AREA / (box.area)))
     font = folder / layer.font.replace("\\", "/") if layer.font else None
     words = Element(
-        layer.id or "text", TEXT, Box(0, 0, *size), Content(layer.text, font=font, color="#ffffff")
+        layer.id or "text",
+        TEXT,
+        Box(0, 0, *size),
+        Content(layer.text, font=font, color="#ffffff", weight=700, tracking=0),
     )
     try:
         ink = to_image(compose(Image.new("RGB", size), [words])).convert("L")

@@ -1,0 +1,81 @@
+"""The colours of buttons, badges, underlays and panels."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from jaxtyping import UInt8
+
+from ralf_jax.layout.element import Content, Element
+from ralf_jax.render.color import BLACK, WHITE, contrast, luminance, rgb
+from ralf_jax.render.contrast import LOST_LOGO, readable, span_of, visibility
+from ralf_jax.render.logos import load_logo
+from ralf_jax.render.palette import Palette, distance
+from ralf_jax.typeset.members import Frame
+from ralf_jax.typeset.roles import has_words
+from ralf_jax.typeset.style import Style
+
+_BUTTON_DISTANCE, _PANEL_DISTANCE = 0.16, 0.065  # in OKLab, from what is behind
+_DIM = 0.12  # a luminance
+_ON_DIM, _ON_LIGHT = 2.6, 1.25  # a button's contrast with its ground
+_NEARLY_BEST = 0.75  # a panel keeps the style's tone if its logo shows this well beside the best tone
+
+
+def choose_fill(
+    frame: Frame,
+    held: Sequence[Element],
+    behind: UInt8[np.ndarray, "pixels 3"],
+    palette: Palette,
+    used: Sequence[str],
+    first: str | None,
+) -> str:
+    """The first colour that carries what is held and stands out. A button tries `first` first."""
+    tone = float(np.median(luminance(behind)))
+    is_dim, far, apart = tone < _DIM, _PANEL_DISTANCE, 1.0
+    fills = [palette.dark, palette.light] if is_dim else [palette.light, palette.tint, palette.dark]
+    if frame != "plate":
+        far, apart = _BUTTON_DISTANCE, _ON_DIM if is_dim else _ON_LIGHT
+        accents = list(palette.accents)
+        if frame == "button":
+            fills = [*([first] if first else []), *accents, palette.light, palette.dark]
+        else:  # a badge must not look like a second button
+            fills = [
+                *accents[1:],
+                *([first] if first and not accents else accents[:1]),
+                palette.light,
+                palette.dark,
+            ]
+            apart = min(apart, 2)
+        if frame == "button" and not first:
+            fills.sort(key=lambda fill: fill in used and fill in accents)
+
+    def merit(fill: str) -> tuple[bool, bool]:
+        stands_out = distance(fill, behind) >= far and contrast(span_of(fill)[0], tone) >= apart
+        return all(_shown(fill, each.content, palette) >= LOST_LOGO for each in held), bool(stands_out)
+
+    return max([*fills, WHITE, BLACK], key=merit)
+
+
+def carrying_fill(inks: Sequence[str], palette: Palette) -> str:
+    """A quiet colour on which these inks can be read. Black or white always serves inks of one kind."""
+    fills = palette.light, palette.dark, WHITE, BLACK
+    return max(fills, key=lambda fill: all(readable(ink, [span_of(fill)]) for ink in inks))
+
+
+def panel_color(palette: Palette, style: Style, contents: Sequence[Content]) -> str:
+    """For a panel beside the photo: the style's tone, unless the logo or a set ink would be lost on it."""
+    bare = [each for each in contents if each.role not in (None, "button", "badge")]
+    wanted = palette.panel(style.panel)
+    is_dim = span_of(wanted)[0] < 0.3
+    others = [palette.tint, palette.light] if is_dim else [palette.panel("deep"), palette.dark]
+    fills = [wanted, *([palette.dark] if is_dim else [palette.light]), *others]
+    shown = [min((_shown(fill, content, palette) for content in bare), default=1) for fill in fills]
+    return next(fill for fill, each in zip(fills, shown, strict=True) if each >= _NEARLY_BEST * max(shown))
+
+
+def _shown(fill: str, content: Content, palette: Palette) -> float:
+    """From 0 to 1, how well it shows on this colour."""
+    if content.image and not has_words(content):
+        versions = filter(None, (content.image, content.image_on_dark))
+        return max(visibility(load_logo(each), luminance(rgb(fill)[None])) for each in versions)
+    inks = [content.color] if content.color else [palette.light, palette.dark]
+    return 1 if any(readable(ink, [span_of(fill)]) for ink in inks) else 0
