@@ -84,10 +84,10 @@ class Masks:
         start_least = jnp.maximum(start_least, _most(starts, holders))
         end_most = jnp.minimum(end_most, _least(ends, holders))
         return (
-            jnp.maximum(start_least, _most(ends, rules.before[:, slot, axis] & placed)),
+            jnp.maximum(start_least, _most(ends + rules.gap, rules.before[:, slot, axis] & placed)),
             jnp.minimum(start_most, jnp.minimum(_least(starts, covered), _least(ends - 1, met))),
             jnp.maximum(end_least, jnp.maximum(_most(ends, covered), _most(starts + 1, met))),
-            jnp.minimum(end_most, _least(starts, rules.before[slot, :, axis] & placed)),
+            jnp.minimum(end_most, _least(starts - rules.gap, rules.before[slot, :, axis] & placed)),
         )
 
     def _span(self, axis: int) -> tuple[Scalar, Scalar]:
@@ -139,11 +139,14 @@ class Masks:
         """Overlap needs both axes to overlap, so counting obstacles over the grid is a matrix product."""
         rules, slot = self.rules, self.slot
         holds, lies_on = self.holdable & self.draft.underlay[slot], self.may_hold[:, slot]
+        # An underlay has to hug what it holds, whatever lies beside that.
+        gaps = jnp.where(self.draft.underlay[slot], 0, rules.gap)
         hits, nests = [], []
         for axis, start in enumerate((lefts[:, None], tops[:, None])):
             end = start + self.draft.sizes[slot, axis]
             starts, ends = self.draft.starts[:, axis], self.ends[:, axis]
-            lows, highs = jnp.append(starts, rules.avoid[:, axis]), jnp.append(ends, rules.avoid[:, 2 + axis])
+            lows = jnp.append(starts - gaps, rules.avoid[:, axis])
+            highs = jnp.append(ends + gaps, rules.avoid[:, 2 + axis])
             hit = jnp.minimum(end, highs) - jnp.maximum(start, lows) > _SLACK
             hits.append((hit & jnp.append(self.placed, np.ones(len(rules.avoid), bool))).astype(float))
             around = (start <= starts + _SLACK) & (ends <= end + _SLACK)

@@ -35,6 +35,7 @@ class Rules(NamedTuple):
     covers: Bool[np.ndarray, "... slots slots"]  # i is the underlay of j
     avoid: Float[np.ndarray, "... avoid 4"]  # edges
     apart: Bool[np.ndarray, "..."]  # nothing overlaps but an underlay and what it holds
+    gap: Float[np.ndarray, "..."]  # the least space between two boxes that are apart
 
 
 def rules_of(condition: Condition, canvas: tuple[int, int] = PAPER_CANVAS) -> Rules:
@@ -73,4 +74,5 @@ def rules_of(condition: Condition, canvas: tuple[int, int] = PAPER_CANVAS) -> Ru
         covers=condition.relations[..., kinds.COVERS],
         avoid=np.zeros((MAX_AVOID, 4)),
         apart=np.asarray(False),
+        gap=np.asarray(0.0),
     )

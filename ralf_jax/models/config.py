@@ -32,6 +32,7 @@ class ModelConfig:
     layout_width: PositiveInt = 256
     layout_layers: NonNegativeInt = 4
     cues: bool = False  # geometry that the decoder is given instead of having to learn; see cues.py
+    framings: bool = False  # whether "patches" also reads where the photo's window and the words' room are
     precision: Literal["auto", "float32", "bfloat16"] = "auto"  # of matrix products; auto picks by the device
 
     @model_validator(mode="after")

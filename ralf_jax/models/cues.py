@@ -39,7 +39,7 @@ class Cues(nn.Module):
         slot: Int[Array, ""],
         layout: Layout,
         condition: Condition,
-        maps: Float[Array, "32 32 2"],
+        maps: Float[Array, "32 32 maps"],
     ) -> Float[Array, " bins"]:
         axis, boxes = self.field % 2, jnp.asarray(layout.boxes)
         real = jnp.sqrt(condition.aspect) ** jnp.array([1, -1])
@@ -51,7 +51,9 @@ class Cues(nn.Module):
             pairs, own = _size_cues(axis, boxes[slot], boxes, condition.lengths[slot], real)
         off = (VALUES - condition.rough[slot, self.field]) * BINS
         own += [condition.has_rough[slot] * _bump(off, width) for width in (1.5, 4)]
-        own += _canvas_cues(self.field, boxes[slot], maps, real)
+        own += _canvas_cues(self.field, boxes[slot], maps[..., :2], real)
+        if maps.shape[-1] > 2:
+            own += _frame_cues(self.field, slot, boxes[slot], condition, maps[..., 2:], real)
 
         kin = self._kinship(slot, layout, condition) * earlier[:, None]
         gates = _GAIN * nn.Dense(kin.shape[1] * len(pairs) + len(own), kernel_init=nn.initializers.zeros)(
@@ -97,7 +99,7 @@ def sequence_cues(
     hidden: Float[Array, "batch n width"],
     target: Layout,
     condition: Condition,
-    maps: Float[Array, "batch 32 32 2"],
+    maps: Float[Array, "batch 32 32 maps"],
 ) -> Float[Array, "batch n vocabulary"]:
     """What the cues add to the logits of all the target's tokens at once, as training needs."""
     batch, slots = target.labels.shape
@@ -164,7 +166,40 @@ def _size_cues(
     return pairs, [cue * (length > 0) for cue in own]
 
 
-def _canvas_cues(field: int, box: Array, maps: Float[Array, "32 32 2"], real: Array) -> list[PerBin]:
+def _frame_cues(
+    field: int,
+    slot: Int[Array, ""],
+    box: Array,
+    condition: Condition,
+    maps: Float[Array, "32 32 2"],
+    real: Array,
+) -> list[PerBin]:
+    """The box against the room's edges and middle, and how much of it lies in the room and the window."""
+    axis, profile = field % 2, maps[..., 1].max(field % 2)
+    profile /= profile.max().clip(1e-3)
+    # A cell holds the share of it that the room covers, so these sums are the room's exact edges.
+    low, high = 1 - jax.lax.cummax(profile).mean(), jax.lax.cummax(profile, reverse=True).mean()
+    if field >= 2:
+        return [high - low < VALUES, _bump(VALUES / (high - low).clip(1e-3) - 0.9, 0.15)]
+    start, end = VALUES - box[2 + axis] / 2, VALUES + box[2 + axis] / 2
+    offsets = [start - low, end - high, VALUES - (low + high) / 2]
+    cues = [_bump(each * BINS, width) for each in offsets for width in (1.2, 5)]
+    # The first of a stack is centred with those that follow it, whose sizes may be known.
+    later = condition.has_size & (jnp.arange(len(condition.labels)) > slot)
+    following = (condition.boxes[:, 2 + axis] * later).sum()
+    cues += [_bump((offsets[2] + share * following) * real[axis], 0.03) for share in (0.25, 0.5)]
+    inside = [_shares(VALUES, box[2 + axis], len(maps)) @ maps[..., at].max(axis) for at in (0, 1)]
+    return [*cues, *(2 * each for each in inside), (start < low - 1 / BINS) | (end > high + 1 / BINS)]
+
+
+def _shares(centre: Array, size: Array, cells: int) -> Float[Array, "... cells"]:
+    """How much of a span lies in each cell."""
+    cuts = np.linspace(0, 1, cells + 1)
+    start, end = (centre - size / 2)[..., None], (centre + size / 2)[..., None]
+    return (jnp.minimum(end, cuts[1:]) - jnp.maximum(start, cuts[:-1])).clip(0) / size[..., None].clip(1e-3)
+
+
+def _canvas_cues(field: int, box: Array, maps: Float[Array, "32 32 maps"], real: Array) -> list[PerBin]:
     """The saliency and clutter under the box, at the best of a few places for what is not yet decided."""
 
     def shares(axis: int) -> Float[Array, "#bins places cells"]:
@@ -177,11 +212,7 @@ def _canvas_cues(field: int, box: Array, maps: Float[Array, "32 32 2"], real: Ar
             centre = box[0][None, None]
         else:
             centre = 0.5 + np.linspace(-0.5, 0.5, 5 if axis else 3) * (0.9 - size).clip(0)
-        cuts = np.linspace(0, 1, len(maps) + 1)
-        start, end = (centre - size / 2)[..., None], (centre + size / 2)[..., None]
-        return (jnp.minimum(end, cuts[1:]) - jnp.maximum(start, cuts[:-1])).clip(0) / size[..., None].clip(
-            1e-3
-        )
+        return _shares(centre, size, len(maps))
 
     across, down = shares(0), shares(1)
     means = jnp.einsum("iac,rcm,jbr->mijab", across, maps, down)

@@ -41,11 +41,16 @@ def as_tokens(grid: Float[Array, "batch rows columns width"]) -> Float[Array, "b
 
 
 def visible(images: Mapping[str, Any], config: ModelConfig) -> Mapping[str, Any]:
-    """The images, with the saliency blanked if the model is to do without (Table C)."""
-    if config.saliency:
-        return images
-    kept = {"pixels": np.array([1, 1, 1, 0], np.uint8), "maps": np.array([0, 1], np.float32), "patches": 1}
-    return {name: values * kept[name] for name, values in images.items()}
+    """The images, with the saliency blanked if the model is to do without (Table C).
+
+    The maps are saliency and clutter, then the window and the room for a model that reads framings.
+    """
+    if not config.saliency:
+        kept = {"pixels": np.array([1, 1, 1, 0], np.uint8), "maps": np.array([0, 1], np.float32)}
+        images = {name: values * kept.get(name, 1) for name, values in images.items()}
+    if config.framings:
+        return {**images, "maps": jnp.concatenate([images["maps"], images["frames"]], -1)}
+    return images
 
 
 class Pyramid(nn.Module):
@@ -71,8 +76,8 @@ class Pyramid(nn.Module):
 
 
 def _cells(
-    patches: Float[Array, "batch 8 8 16"], maps: Float[Array, "batch 32 32 2"]
-) -> Float[Array, "batch 8 8 48"]:
+    patches: Float[Array, "batch 8 8 16"], maps: Float[Array, "batch 32 32 maps"]
+) -> Float[Array, "batch 8 8 features"]:
     batch, side = patches.shape[:2]
     step = maps.shape[1] // side
     cells = maps.reshape(batch, side, step, side, step, -1).swapaxes(2, 3).reshape(batch, side, side, -1)

@@ -34,7 +34,7 @@ class Context(NamedTuple):
     slots: Float[Array, "batch slots width"]
     condition: Condition  # as the network is told it
     enforced: Condition  # as the masks hold it
-    maps: Float[Array, "batch 32 32 2"]  # for the cues; empty without them
+    maps: Float[Array, "batch 32 32 maps"]  # for the cues; empty without them
     embedding: Float[Array, "vocabulary width"]
     output: Float[Array, "vocabulary width"]
 

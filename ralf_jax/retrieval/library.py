@@ -16,6 +16,7 @@ from ralf_jax.retrieval.index import Index
 from ralf_jax.vision.perception import Perception
 
 _ARRAYS = "entries.safetensors"
+_SHAPE_WEIGHT, _TURN = 1.4, 0.85  # a square is then about as far from a story as one photo from an unlike one
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,9 @@ class Library:
     labels: tuple[str, ...]
     perception: Perception
     digests: Sequence[str] = ()  # of what each key was made from, so that a rebuild can keep it
+    # Of each entry, or NaN: its canvas's width over height, and 1 if its photo is beside a panel or else 0.
+    framings: Float[np.ndarray, "n 2"] | None = None
+    palette: Sequence[str] = ()  # the colours that its posters keep to, if they do
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -43,28 +47,47 @@ class Library:
             labels=tuple(manifest["labels"]),
             perception=Perception.of(manifest, folder),
             digests=manifest.get("digests", ()),
+            framings=arrays.get("framings"),
+            palette=manifest.get("palette", ()),
         )
 
     @property
     def manifest(self) -> dict[str, object]:
         entries = {"ids": self.ids, "groups": self.groups, "digests": self.digests}
-        return {"labels": self.labels, **asdict(self.perception), **entries}
+        return {"labels": self.labels, **asdict(self.perception), "palette": self.palette, **entries}
 
     def write_entries(self, folder: Path) -> None:
-        write_arrays(folder / _ARRAYS, {"keys": self.keys.astype("f2"), "layouts": self.layouts._asdict()})
+        arrays = {"keys": self.keys.astype("f2"), "layouts": self.layouts._asdict()}
+        write_arrays(
+            folder / _ARRAYS, arrays | ({} if self.framings is None else {"framings": self.framings})
+        )
 
     def save(self, folder: Path) -> None:
         with write_folder(folder, "library", self.manifest) as draft:
             self.write_entries(draft)
 
+    @property
+    def panels(self) -> Float[np.ndarray, " n"]:
+        return np.full(len(self), np.nan) if self.framings is None else self.framings[:, 1]
+
     def search(
-        self, keys: Float[np.ndarray, "q key"], k: int, without: Sequence[str] | None = None
+        self,
+        keys: Float[np.ndarray, "q key"],
+        k: int,
+        without: Sequence[str] | None = None,
+        aspects: Float[np.ndarray, " q"] | None = None,
     ) -> Int[np.ndarray, "q k"]:
-        """Rows of the nearest entries, padded with -1. Query i gets none from the group `without[i]`."""
+        """Rows of the nearest entries, padded with -1. Query i gets none from the group `without[i]`.
+
+        With `aspects`, an entry is also the nearer for having a canvas of that shape.
+        """
+        by_shape = aspects is not None and self.framings is not None
+        index = self._shaped_index if by_shape else self._index
+        keys = _with_shape(keys, aspects) if by_shape and aspects is not None else keys
         if without is None:
-            return self._index.search(keys, k)
+            return index.search(keys, k)
         sizes = Counter(self.groups)
-        found = self._index.search(keys, k + max((sizes[group] for group in without), default=0))
+        found = index.search(keys, k + max((sizes[group] for group in without), default=0))
         rows = np.full((len(keys), k), -1, np.int32)
         for query, group in enumerate(without):
             kept = [row for row in found[query] if row >= 0 and self.groups[row] != group][:k]
@@ -86,3 +109,18 @@ class Library:
     @cached_property
     def _index(self) -> Index:
         return Index(self.keys)
+
+    @cached_property
+    def _shaped_index(self) -> Index:
+        assert self.framings is not None
+        return Index(_with_shape(self.keys, self.framings[:, 0]))
+
+
+def _with_shape(
+    keys: Float[np.ndarray, "n key"], aspects: Float[np.ndarray, " n"]
+) -> Float[np.ndarray, "n key+2"]:
+    """The inner product of two of these gains the cosine of the difference between their log aspects."""
+    angles = _TURN * np.log(aspects)[:, None]
+    return np.hstack(
+        [keys, _SHAPE_WEIGHT * np.nan_to_num(np.hstack([np.cos(angles), np.sin(angles)]))], dtype="f4"
+    )

@@ -14,6 +14,7 @@ from PIL import Image
 from safetensors.numpy import load_file
 
 from ralf_jax.errors import InputError
+from ralf_jax.layout.boxes import coverage
 from ralf_jax.vision import graphs, vit
 from ralf_jax.vision.embedders import EMBEDDERS, unit
 from ralf_jax.vision.saliency import MAP_SIDE, Patches, clutter_map, saliency_map
@@ -21,6 +22,7 @@ from ralf_jax.vision.saliency import MAP_SIDE, Patches, clutter_map, saliency_ma
 HEADS_FILE = Path(__file__).with_name("dinov2_heads.safetensors")
 CANVAS_SIZE = 240, 350  # the paper's width and height; the aspect ratio is kept beside it
 PATCH_GRID, PATCH_CHANNELS, MAP_GRID = 8, 16, 32
+UNFRAMED = np.tile(np.array([0, 0, 1, 1], np.float32), (3, 1))
 GIVEN = "given:"
 GIVEN_MAPS = GIVEN + "isnet"  # ISNet made one of the two maps in the paper's data
 
@@ -31,6 +33,10 @@ class Percept(NamedTuple):
     clutter: Float[np.ndarray, "32 32"]
     patches: Float[np.ndarray, "8 8 16"]
     key: Float[np.ndarray, " key"]  # for retrieval, by inner product
+    frames: Float[np.ndarray, "3 4"] = (
+        UNFRAMED  # edges, in fractions: the photo's window and the words' rooms
+    )
+    heads: Float[np.ndarray, "32 32"] = np.zeros((MAP_GRID, MAP_GRID), np.float32)  # people's
 
 
 @dataclass(frozen=True)
@@ -133,7 +139,9 @@ def image_inputs(percept: Percept, encoder: str) -> dict[str, np.ndarray]:
     saliency = cv2.resize(percept.saliency, (MAP_GRID, MAP_GRID), interpolation=cv2.INTER_AREA) / np.float32(
         255
     )
-    return {"patches": percept.patches, "maps": np.dstack([saliency, percept.clutter])}
+    window, *rooms = (coverage(edges, (MAP_GRID, MAP_GRID)) for edges in percept.frames)
+    maps, frames = np.dstack([saliency, percept.clutter]), np.dstack([window, np.max(rooms, 0)])
+    return {"patches": percept.patches, "maps": maps, "frames": frames}
 
 
 def dinov2_tokens(square: UInt8[np.ndarray, "224 224 3"]) -> vit.Tokens:
