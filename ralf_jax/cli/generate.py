@@ -17,6 +17,7 @@ def register(commands: argparse._SubParsersAction) -> None:
     wishes = parser.add_mutually_exclusive_group()
     wishes.add_argument("--brief", type=Path, metavar="FILE", help="what the poster must hold, as JSON")
     wishes.add_argument("--elements", type=_words, metavar="logo,text,text", help="exactly these elements")
+    parser.add_argument("--style", metavar="NAME", help="see ralf styles (default: each result in another)")
     parser.add_argument("--model", type=Path, metavar="DIR", help="a model folder (default: the starter)")
     parser.add_argument(
         "--library", type=Path, metavar="DIR", help="layouts to follow (default: the model's)"
@@ -57,7 +58,9 @@ def _run(args: argparse.Namespace) -> int:
     if bool(photos) == bool(args.rows):
         raise InputError("give either photos or --rows; see ralf generate --help")
     formats = sorted({"jpg" if name == "jpeg" else name for name in args.format})
-    settings = Settings(formats, sizes, args.n, args.candidates, args.seed, args.max_kb, args.dpi, args.bleed)
+    settings = Settings(
+        formats, sizes, args.n, args.candidates, args.seed, args.max_kb, args.dpi, args.bleed, args.style
+    )
     designer = Designer.load(args.model, args.library)
     campaign = Campaign(designer, args.brief or args.elements, settings, args.out, args.prune)
     return exit_status(campaign.of_rows(args.rows) if args.rows else campaign.of_photos(photos))

@@ -20,8 +20,9 @@ def violations(spec: Spec, elements: Sequence[Element]) -> list[str]:
     found = [] if spec.add_more else [f"{part.id!r} was added, but add_more is false" for part in added]
     for part, element in zip(parts, elements, strict=True):
         found += [f"{part.id!r} {fault}" for fault in _own_faults(spec, part, element)]
-    for subject, kind, other in spec.relations:
-        if not _related(boxes[subject], kind, boxes[other]):
+    for subject, kind, other, _ in spec.relations:
+        sizes = elements[subject].content.font_size, elements[other].content.font_size
+        if not (_related(boxes[subject], kind, boxes[other]) and _related_type(kind, *sizes)):
             found.append(f"{parts[subject].id!r} {kind} {parts[other].id!r} does not hold")
     for index, region in spec.regions:
         centre = boxes[index].top + boxes[index].height / 2 + SLACK
@@ -73,6 +74,12 @@ def _related(subject: Box, kind: PairKind, other: Box) -> bool:
         "smaller": ratio < 0.9,
         "equal": 0.9 <= ratio <= 1.1,
     }[kind]
+
+
+def _related_type(kind: PairKind, subject: float | None, other: float | None) -> bool:
+    if not (subject and other):
+        return True
+    return {"larger": subject > other, "smaller": subject < other}.get(kind, True)
 
 
 def _idle_underlays(parts: Sequence[Part], boxes: Sequence[Box]) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -10,15 +10,21 @@ import numpy as np
 from jaxtyping import UInt8
 from PIL import Image
 
-from ralf_jax.layout.element import Element
-from ralf_jax.poster.brief import to_fields
-from ralf_jax.poster.framing.placement import Placement
-from ralf_jax.render.compose import compose
+from ralf_jax.layout.element import UNDERLAY, Element
+from ralf_jax.poster.brief.element import to_fields
+from ralf_jax.poster.framing.percepts import framed
+from ralf_jax.poster.framing.placement import Placement, ground_scene
+from ralf_jax.poster.view import View
+from ralf_jax.poster.warnings import warnings_of
+from ralf_jax.render.compose import finish
 from ralf_jax.render.encoding import encode_lossy, encode_png
+from ralf_jax.render.fills import panel_color
+from ralf_jax.render.palette import brand_palette
 from ralf_jax.render.psd import to_psd
 from ralf_jax.render.raster import to_image
-from ralf_jax.render.scene import Scene
+from ralf_jax.render.scene import Scene, Words
 from ralf_jax.render.svg import to_svg
+from ralf_jax.typeset.style import Style
 
 PICTURES = ("png", "svg", "jpg", "webp", "psd", "pdf")
 FORMATS = ("json", *PICTURES, "saliency")
@@ -28,22 +34,62 @@ FORMATS = ("json", *PICTURES, "saliency")
 class Design:
     elements: tuple[Element, ...]  # back to front
     score: float  # from 0 to 1; it compares layouts of one photo and brief
-    references: tuple[str, ...]  # ids of the retrieved layouts, nearest first
-    photo: Image.Image = field(repr=False, compare=False)
-    saliency: UInt8[np.ndarray, "350 240"] = field(repr=False, compare=False)
-    placement: Placement | None = None  # of a photo that was fitted to a size; `photo` is then the canvas
-    palette: tuple[str, ...] = ()  # a brand's
-    dpi: int | None = None
-    bleed: int = 0  # pixels
+    references: tuple[str, ...]  # ids of the layouts that the model read, nearest first
+    style: Style = field(repr=False)
+    warnings: tuple[str, ...]
+    placement: Placement
+    view: View = field(repr=False, compare=False)
+    poster: Scene = field(repr=False, compare=False)
+
+    @classmethod
+    def of(
+        cls,
+        view: View,
+        placement: Placement,
+        elements: Sequence[Element],
+        style: Style,
+        left_out: Sequence[str] = (),
+    ) -> "Design":
+        """Chooses whatever colours are still open. It has no score and no references yet."""
+        palette = (brand_palette(view.colors) if view.colors else view.palette).in_style(style)
+        if placement.mode == "panel" and not placement.color:
+            color = view.fit.color or panel_color(palette, style, [element.content for element in elements])
+            placement = placement._replace(color=color)
+        ordered = sorted(elements, key=lambda element: element.label != UNDERLAY)
+        scene, chosen = finish(ground_scene(view.image, placement, view.size), ordered, palette, style)
+        warnings = warnings_of(scene, placement, view.subject, elements, left_out)
+        return cls(tuple(chosen), 0, (), style, warnings, placement, view, scene)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.poster.size
+
+    @property
+    def saliency(self) -> UInt8[np.ndarray, "350 240"]:
+        """Of the canvas."""
+        return framed(self.view.percept, self.placement, self.view.size).saliency
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON form, which is also a brief that draws this poster again."""
+        view = self.view
         fields: dict[str, Any] = {"score": self.score, "references": list(self.references)}
-        if self.placement:
-            fields["fit"] = {"canvas": list(self.photo.size), **self.placement.to_dict()}
-        if self.palette:
-            fields["palette"] = list(self.palette)
-        return fields | {"elements": [to_fields(element) for element in self.elements]}
+        fields |= {"style": self.style.to_field(), "warnings": list(self.warnings)}
+        if view.is_sized or self.placement[1:3] != Placement.whole(*self.size)[1:3]:
+            printing = {name: value for name in ("dpi", "bleed") if (value := getattr(view.size, name))}
+            fields["fit"] = {"canvas": list(self.size), **self.placement.to_dict(), **printing}
+        if view.colors:
+            fields["palette"] = list(view.colors)
+        texts = {
+            layer.element.id: {
+                "lines": [line.text for line in words.wrap.lines],
+                "fonts": list(dict.fromkeys(typeface.family for typeface in words.measured.typefaces)),
+            }
+            for layer in self.poster.layers
+            if layer.element and layer.element.content.text and isinstance(words := layer.marks[-1], Words)
+        }
+        return fields | {
+            "elements": [to_fields(element) | texts.get(element.id, {}) for element in self.elements]
+        }
 
     def to_image(self) -> Image.Image:
         return self._pixels.copy()
@@ -80,21 +126,18 @@ class Design:
     def _pixels(self) -> Image.Image:
         return to_image(self.poster)
 
-    @cached_property
-    def poster(self) -> Scene:
-        return replace(compose(self.photo, self.elements, self.palette), dpi=self.dpi, bleed=self.bleed)
-
 
 def file_names(stem: str, count: int, formats: Collection[str]) -> list[str]:
     names = [f"{stem}-{rank}.{kind}" for rank in range(1, count + 1) for kind in PICTURES if kind in formats]
-    return names + [f"{stem}.json"] * ("json" in formats) + [f"{stem}-saliency.png"] * ("saliency" in formats)
+    others = {"json": f"{stem}.json", "saliency": f"{stem}-saliency.png"}
+    return names + [name for kind, name in others.items() if kind in formats]
 
 
 def to_files(
     image: str, stem: str, designs: Sequence[Design], formats: Collection[str], max_kb: int | None = None
 ) -> dict[str, bytes]:
     """What `ralf generate` writes for the photo named `image`, at one size."""
-    files, (width, height) = {}, designs[0].photo.size
+    files, (width, height) = {}, designs[0].size
     if "json" in formats:
         result = {"image": image, "width": width, "height": height, "layouts": [d.to_dict() for d in designs]}
         files[f"{stem}.json"] = (json.dumps(result, indent=1) + "\n").encode()

@@ -2,58 +2,44 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
-from jaxtyping import Int
 from PIL import Image
 
-from ralf_jax.errors import InputError
+from ralf_jax.errors import InputError, naming
 from ralf_jax.generators.model import LIBRARY, STARTER, Model
-from ralf_jax.layout.element import UNDERLAY
-from ralf_jax.layout.layouts import Layout, stack
-from ralf_jax.models.inputs import Inputs
-from ralf_jax.poster.blocks import blocks, padded
+from ralf_jax.layout.layouts import Layout
 from ralf_jax.poster.brief import Brief, load_brief
-from ralf_jax.poster.brief.resolve import resolve
-from ralf_jax.poster.brief.spec import Spec
+from ralf_jax.poster.brief.fit import Fit
+from ralf_jax.poster.candidate import Candidate
 from ralf_jax.poster.design import Design
-from ralf_jax.poster.framing.fit import fit_photo, fitted, share_shown
-from ralf_jax.poster.framing.placement import Placement
+from ralf_jax.poster.drafts import Draft, drafts, styles_for
 from ralf_jax.poster.framing.sizes import Size, SizeLike, parse_size
-from ralf_jax.poster.habits import Habits
-from ralf_jax.poster.polish import polish
-from ralf_jax.poster.ranking import Judge, choose
-from ralf_jax.poster.search import search
-from ralf_jax.poster.solve.problem import Problem
+from ralf_jax.poster.scoring.precedent import Precedent
+from ralf_jax.poster.scoring.ranking import choose
+from ralf_jax.poster.scoring.scorer import Scorer, cost
+from ralf_jax.poster.search import ROUND, Search
+from ralf_jax.poster.view import View
 from ralf_jax.retrieval.library import Library
 from ralf_jax.sources.photos import read_photo
-from ralf_jax.vision.perception import Percept, image_inputs
+from ralf_jax.typeset.roles import reads_leftwards
+from ralf_jax.typeset.style import Style
 
 MAX_LAYOUTS, MAX_CANDIDATES = 100, 4096
+
+_SAMPLES_PER_FRAMING, _MOST_FRAMINGS = 8, 12
+_SCORE_SCALE = 4  # the cost at which a score has fallen to 1/e
 
 BriefLike = Brief | Mapping | Sequence | str | Path | None
 
 
-@dataclass(frozen=True, eq=False)
-class View:
-    """A canvas that has been looked at. It can be kept, and laid out any number of times."""
-
-    image: Image.Image
-    percept: Percept
-    size: Size
-    mask: Image.Image | None  # the subject, where it is known: in a cut-out, or a fitted photo
-    placement: Placement | None = None
-    shown: float = 1  # the share of the subject that is in frame
-    zoom: float = 1  # canvas pixels to one of the photo
-
-
 class Designer:
-    def __init__(self, model: Model, library: Library | None) -> None:
-        """`library` is in the model's labels, and may be None only for a model without retrieval."""
-        self.model, self.library = model, library
+    def __init__(self, model: Model, library: Library | None, is_own: bool = True) -> None:
+        """`library` is in the model's labels, and `is_own` if it came with the model."""
+        self.model, self.library, self._is_own = model, library, is_own
 
     @classmethod
     def load(cls, model: str | Path | None = None, library: str | Path | None = None) -> "Designer":
@@ -61,13 +47,15 @@ class Designer:
         loaded = Model.load(folder)
         if library is None and not loaded.config.neighbours:
             return cls(loaded, None)
-        return cls.with_library(loaded, folder / LIBRARY if library is None else Path(library))
+        return cls.with_library(
+            loaded, folder / LIBRARY if library is None else Path(library), library is None
+        )
 
     @classmethod
-    def with_library(cls, model: Model, path: Path) -> "Designer":
+    def with_library(cls, model: Model, path: Path, is_own: bool = False) -> "Designer":
         if not model.config.neighbours:
             raise InputError(f"{path}: the model was trained without retrieval, and takes no library")
-        return cls(model, Library.load(path).for_model(model.labels, model.perception, str(path)))
+        return cls(model, Library.load(path).for_model(model.labels, model.perception, str(path)), is_own)
 
     def generate(
         self,
@@ -79,7 +67,7 @@ class Designer:
         snap: bool = True,
         size: SizeLike | None = None,
     ) -> list[Design]:
-        """`n` layouts, best first, chosen among `candidates` samples; fewer if the brief allows no more.
+        """`n` layouts, best first, chosen among `candidates` samples in each style; fewer if none differ.
 
         With one candidate, nothing is chosen: each layout is a sample. Without `snap`, boxes stay as sampled.
         """
@@ -88,33 +76,22 @@ class Designer:
         return self.lay_out(self.fit(self.look(photo), size, brief), brief, n, seed, candidates, snap)
 
     def look(self, photo: str | Path | Image.Image) -> View:
-        """The photo at its own size."""
+        """The photo at its own size. This is the one pass through the backbone."""
         read = read_photo(photo)
-        return View(
-            read.image, self.model.perception(read.image, read.mask), Size(*read.image.size), read.mask
-        )
+        return View.of(read.image, self.model.perception(read.image, read.mask), read.mask is not None)
 
     def fit(self, view: View, size: SizeLike | None, brief: BriefLike = None) -> View:
-        """What `look` gave, at a size. Of the brief, only `fit` and `palette` count."""
-        if view.placement:
-            raise ValueError("this view is already fitted; give the one from `look`")
+        """What `look` gave, for a size. Of the brief, only `fit` and `palette` count."""
         brief = load_brief(brief)
-        if not (size := size or brief.fit.canvas):
+        if not (wanted := size or brief.fit.canvas):
             return view
-        size, subject = parse_size(size), view.mask or Image.fromarray(view.percept.saliency)
-        brief = brief.at(*size[:2])
-        wish, color = brief.fit, brief.fit.color or next(iter(brief.palette), None)
-        try:
-            placement = wish.placement(view.image.size, size)
-        except InputError as error:
-            raise InputError(f"{brief.source}: {error}") from None
-        canvas, mask, placement = (
-            fitted(view.image, subject, size, placement)
-            if placement
-            else fit_photo(view.image, subject, size, wish.mode, wish.side, color, bool(view.mask))
-        )
-        shown, zoom = share_shown(subject, placement), placement.photo.width / view.image.width
-        return View(canvas, self.model.perception(canvas, mask), size, mask, placement, shown, zoom)
+        found = parse_size(wanted)
+        own = brief.at(*found[:2])
+        found = found._replace(dpi=found.dpi or own.fit.dpi, bleed=found.bleed or own.fit.bleed or 0)
+        with naming(brief.source):
+            own.fit.placement(view.image.size, found)
+        is_sized = view.is_sized or found[:3] != view.size[:3] or size is not None
+        return replace(view, size=found, is_sized=is_sized, fit=own.fit, colors=own.palette)
 
     def lay_out(
         self,
@@ -127,71 +104,113 @@ class Designer:
     ) -> list[Design]:
         """As `generate`, with no pass through the backbone."""
         check_counts(n, candidates, seed)
-        brief = load_brief(brief).at(*view.image.size)
-        spec = self.spec(brief, view.size)
-        if view.placement and candidates > 1:
-            with suppress(InputError):  # the room yields to a brief that cannot be met in it
-                roomed = spec.within(padded(view.placement.room, view.size))
-                return self._designs(view, roomed, brief.palette, n, seed, candidates, snap, in_room=True)
-        return self._designs(view, spec, brief.palette, n, seed, candidates, snap, in_room=False)
-
-    def spec(self, brief: Brief, size: Size) -> Spec:
-        spec = resolve(brief, size.width, size.height, self.model.labels, self.model.config.slots)
-        return spec.within(size.safe_box) if any(size.safe) else spec
-
-    def problem(self, spec: Spec) -> Problem:
-        return Problem(spec, self.model.labels, self.model.config.slots, self.model.trained_on)
-
-    def _designs(
-        self,
-        view: View,
-        spec: Spec,
-        palette: tuple[str, ...],
-        n: int,
-        seed: int,
-        candidates: int,
-        snap: bool,
-        in_room: bool,
-    ) -> list[Design]:
-        problem = self.problem(spec)
-        rows, retrieved, references = self._retrieve(view.percept)
-        habits, percept = Habits(retrieved, self.model.labels), _avoiding(view.percept, spec)
-        if candidates > 1 and not in_room:
-            percept = percept._replace(saliency=habits.steering(percept.saliency))
-        neighbours = np.zeros((1, 0, self.model.config.layout_width), np.float32)
-        if self.library is not None:
-            neighbours = self.model.neighbours(self.library.layouts, rows)
-        images = stack([image_inputs(percept, self.model.config.image)])
-        inputs = Inputs(images, neighbours, rows >= 0, stack([problem.condition]))
-        found = search(self.model, inputs, problem, max(n, candidates), max(n, candidates // 4), seed)
-        if snap:
-            found = [each._replace(elements=polish(problem, each.elements)) for each in found]
-            found += blocks(problem, found) if in_room else []
-        judge = Judge(view.image, view.percept, problem, in_room, habits)
-        costs = [judge.cost(candidate) for candidate in found]
-        chosen = choose(found, costs, n) if candidates > 1 else range(len(found))
+        brief = load_brief(brief).at(*view.size[:2])
+        colors = brief.palette or view.colors or tuple(self.library.palette if self.library else ())
+        view = replace(view, fit=view.fit if brief.fit == Fit() else brief.fit, colors=colors)
+        found, scorer, references = self.sample(view, brief, n, seed, candidates, snap)
+        costs = [
+            each
+            for _, pool in groupby(found, lambda each: each.slots.plan)
+            for each in cost(scorer.faults(list(pool)))
+        ]
+        chosen = choose(found, costs, n) if candidates > 1 else range(min(n, len(found)))
         return [
-            Design(
-                tuple(sorted(found[index].elements, key=lambda element: element.label != UNDERLAY)),
-                round(math.exp(-costs[index] / 4), 4),
-                references,
-                view.image,
-                view.percept.saliency,
-                view.placement,
-                palette,
-                view.size.dpi,
-                view.size.bleed,
+            replace(
+                self.design(view, found[at]),
+                score=round(math.exp(-costs[at] / _SCORE_SCALE), 4),
+                references=references,
             )
-            for index in sorted(chosen, key=costs.__getitem__)
+            for at in sorted(chosen, key=costs.__getitem__)
         ]
 
-    def _retrieve(self, percept: Percept) -> tuple[Int[np.ndarray, "1 k"], Layout, tuple[str, ...]]:
-        """The library's nearest rows, padded with -1, and the layouts and ids in them."""
-        if self.library is None:
-            return np.zeros((1, 0), int), Layout.empty(0, 1), ()
-        rows = self.library.search(percept.key[None], self.model.config.neighbours)
-        found = rows[rows >= 0]
-        return rows, self.library.layouts.take(found), tuple(self.library.ids[row] for row in found)
+    def design(self, view: View, candidate: Candidate) -> Design:
+        slots = candidate.slots
+        return Design.of(
+            view,
+            slots.framing.placement,
+            slots.in_blocks(candidate.elements),
+            slots.plan.style,
+            candidate.left_out,
+        )
+
+    def sample(
+        self, view: View, brief: Brief, n: int, seed: int, candidates: int, snap: bool = True
+    ) -> tuple[list[Candidate], Scorer, tuple[str, ...]]:
+        """The valid samples in up to `n` styles, what judges them, and the layouts that the model read."""
+        model, rows = self.model, np.zeros((1, 0), int)
+        layouts, panels, features = (
+            Layout.empty(0, 1),
+            np.zeros(0),
+            np.zeros((0, model.config.layout_width), "f4"),
+        )
+        if self.library is not None:
+            rows = self.library.search(
+                view.percept.key[None],
+                model.config.neighbours,
+                aspects=np.array([view.size.width / view.size.height]) if model.config.framings else None,
+            )
+            layouts, panels = self.library.layouts.take(rows[0]), self.library.panels[rows[rows >= 0]]
+            # The model sees a leftward poster in a mirror. A user's own posters are mirrored along with it.
+            is_mirrored = not self._is_own and reads_leftwards(brief.contents)
+            features = model.neighbours(
+                layouts.mirrored() if is_mirrored else layouts, np.where(rows >= 0, np.arange(rows.size), -1)
+            )[0]
+            layouts = layouts.take(rows[0] >= 0)
+        scorer = Scorer(view, Precedent(layouts, model.labels, panels), self._is_own)
+        search = Search(model, scorer, (features, rows[0] >= 0), seed, snap)
+        styles, pools, fault = styles_for(brief, seed, n), [], None
+        each = -(-n // min(n, len(styles)))
+        framings = min(-(-candidates // _SAMPLES_PER_FRAMING), _MOST_FRAMINGS)
+        for style in styles:
+            try:
+                pools.append(
+                    self._pool(
+                        search,
+                        brief,
+                        style,
+                        view.size,
+                        max(each, candidates),
+                        max(each, min(candidates, ROUND) // 4),
+                        framings,
+                    )
+                )
+            except InputError as error:
+                fault = fault or error
+                if len(pools) == 0 and "found no layout" in str(error):
+                    break
+            if len(pools) == n:
+                break
+        if fault and not pools:
+            raise fault
+        references = tuple(self.library.ids[row] for row in rows[rows >= 0]) if self.library else ()
+        return [candidate for pool in pools for candidate in pool], scorer, references
+
+    def check(self, brief: Brief, size: Size) -> None:
+        """Raises InputError for a brief that no photo could meet at this size."""
+        brief, faults = brief.at(*size[:2]), []
+        for style in styles_for(brief, 0, 1):
+            try:
+                self._drafts(brief, style, size)
+                return
+            except InputError as error:
+                faults.append(error)
+        raise faults[0]
+
+    def _drafts(self, brief: Brief, style: Style, size: Size) -> list[Draft]:
+        return drafts(brief, style, size, self.model.labels, self.model.config.slots)
+
+    def _pool(
+        self, search: Search, brief: Brief, style: Style, size: Size, wanted: int, least: int, framings: int
+    ) -> list[Candidate]:
+        for draft in self._drafts(brief, style, size):
+            if found := search(draft, wanted, least, framings):
+                return found
+        if not draft.is_constrained:
+            raise InputError(draft.no_room)
+        raise InputError(
+            f"{brief.source}: the search found no layout that meets this brief on a {size} canvas, "
+            "though it is not plainly contradictory; loosen it, or try another seed"
+        )
 
 
 def check_counts(n: int, candidates: int, seed: int) -> None:
@@ -203,13 +222,3 @@ def check_counts(n: int, candidates: int, seed: int) -> None:
     for name, (value, least, most) in limits.items():
         if not least <= value <= most:
             raise InputError(f"{name}: must be from {least} to {most}, not {value}")
-
-
-def _avoiding(percept: Percept, spec: Spec) -> Percept:
-    """The model sees what must be avoided as more subject, and so plans around it."""
-    saliency = percept.saliency.copy()
-    scale = np.tile(np.divide(saliency.shape[::-1], (spec.width, spec.height)), 2)
-    for box in spec.avoid:
-        left, top, right, bottom = (scale * box.edges).round().clip(0).astype(int)
-        saliency[top:bottom, left:right] = 255
-    return percept._replace(saliency=saliency)

@@ -1,108 +1,133 @@
-"""The last pixels: boxes close in on their words, and edges that nearly line up are made to.
+"""The last pixels: edges that nearly line up are made to, and loose texts close in on their words.
 
 Every move is checked against the brief, and undone if it breaks it.
 """
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from ralf_jax.layout.element import UNDERLAY, Box, Element
+from ralf_jax.layout.element import ALONG, UNDERLAY, Box, Element
 from ralf_jax.layout.tokens import BINS
-from ralf_jax.poster.brief.spec import NEAR_REACH
+from ralf_jax.poster.brief.spec import NEAR_REACH, TYPE_STEP, Spec
 from ralf_jax.poster.check import violations
-from ralf_jax.poster.search import is_legible
-from ralf_jax.poster.solve.problem import Problem
-from ralf_jax.render.alignment import alignment, held_by, is_button
-from ralf_jax.render.compose import type_sizes
-from ralf_jax.render.scene import ALONG
+from ralf_jax.poster.plan import Plan
+from ralf_jax.render.alignment import held_by, own_underlays
+from ralf_jax.render.setting import settle
+from ralf_jax.typeset.members import padding
 
-_REACH = 1.6 / BINS  # of the canvas: how far a box may move to line up
-_BUTTON_PADDING = (0.8, 0.45), (0.55, 0.3), (0.3, 0.15)  # ems beside and above the words; the first that fits
-
-
-def polish(problem: Problem, elements: list[Element]) -> list[Element]:
-    work = _Polish(problem, elements)
-    work.centre_buttons()
-    work.snap(0)
-    work.snap(1)
-    work.fit_words()
-    return work.elements
+_REACH = 2.1 / BINS  # of the canvas: how far a box may move to line up
+_TIGHTER = 1, 0.6, 0.3  # shares of a button's padding; the first that fits
 
 
-class _Polish:
-    def __init__(self, problem: Problem, elements: list[Element]) -> None:
-        self.problem, self.elements, spec = problem, list(elements), problem.spec
-        self.canvas = spec.width, spec.height
-        self.pinned = {index for index, part in enumerate(spec.parts) if part.box}
-        self.rough = {index for index, part in enumerate(spec.parts) if part.near}
-        self.held = {
-            index: [elements.index(other) for other in held_by(element, elements)]
-            for index, element in enumerate(elements)
-            if element.label == UNDERLAY
-        }
-        self.buttons = {held[0]: at for at, held in self.held.items() if is_button(elements[at], elements)}
+class _Moves:
+    def __init__(self, spec: Spec, elements: Sequence[Element], gap: float = 0) -> None:
+        self.spec, self.elements, self._gap = spec, list(elements), gap
 
-    def attempt(self, boxes: dict[int, Box]) -> bool:
-        moved = [replace(e, box=boxes[at]) if at in boxes else e for at, e in enumerate(self.elements)]
-        if violations(self.problem.spec, moved) or not is_legible(self.problem, moved):
+    def attempt(self, boxes: Mapping[int, Box]) -> bool:
+        before = self.elements
+        after = [replace(e, box=boxes[at]) if at in boxes else e for at, e in enumerate(before)]
+        for at, box in boxes.items():
+            within = self.spec.parts[at].within if at < len(self.spec.parts) else None
+            if within and within.overlap(box).area < box.area - 1e-6:
+                return False
+            gaps = (
+                (box.gap(new.box), before[at].box.gap(old.box))
+                for new, old in zip(after, before, strict=True)
+            )
+            if any(0 <= new < min(old, self._gap) for new, old in gaps):
+                return False
+        if violations(self.spec, after):
             return False
-        self.elements = moved
+        self.elements = after
         return True
 
-    def centre_buttons(self) -> None:
-        for inner, outer in self.buttons.items():
-            content, underlay = self.elements[inner].box, self.elements[outer].box
-            if not self.attempt({inner: _sized(underlay, content.width, content.height, 0.5)}):
-                self.attempt({outer: _sized(content, underlay.width, underlay.height, 0.5)})
 
-    def snap(self, axis: int) -> None:
-        """Each box in turn lines up with a settled one: pins first, then the most important."""
-        extent, free = self.canvas[axis], [at for at in range(len(self.elements)) if at not in self.buttons]
-        lines = [(0.5, extent / 2)]  # which edge, as a share of a box's size, and where
-
-        def edge(at: int, along: float) -> float:
-            return self.elements[at].box[axis] + along * self.elements[at].box[2 + axis]
-
-        def support(along: float, line: float) -> float:
-            return sum(max(0, 1 - abs(edge(at, along) - line) / (2 * _REACH * extent)) for at in free)
-
-        for at in sorted(free, key=lambda at: at not in self.pinned):
-            reach = extent * (NEAR_REACH if at in self.rough else _REACH)  # tidying is what was asked for
-            near = [line for line in lines if abs(edge(at, line[0]) - line[1]) <= reach]
-            for along, line in sorted(near, key=lambda line: -support(*line)):
-                shift = round(line - edge(at, along))
-                together = [at, *(inner for inner, outer in self.buttons.items() if outer == at)]
-                if not shift or self.attempt(
-                    {i: _moved(self.elements[i].box, axis, shift) for i in together}
-                ):
+def snapped(spec: Spec, elements: Sequence[Element], rooms: Sequence[Box], gap: float) -> list[Element]:
+    """Each box in turn lines up with its room or with a settled box: pins first, then the most important."""
+    moves, own = _Moves(spec, elements, gap), own_underlays(elements)
+    pinned, rough = ({at for at, p in enumerate(spec.parts) if getattr(p, name)} for name in ("box", "near"))
+    for inner, outer in own.items():
+        content, underlay = moves.elements[inner].box, moves.elements[outer].box
+        if not moves.attempt({inner: _sized(underlay, *content[2:], 0.5)}):
+            moves.attempt({outer: _sized(content, *underlay[2:], 0.5)})
+    free = [at for at in range(len(elements)) if at not in own]
+    for axis, extent in enumerate((spec.width, spec.height)):
+        # Which edge, as a share of a box's size, and where.
+        lines = [
+            (0.5, extent / 2),
+            *((along, _edge(room, axis, along)) for room in rooms for along in (0, 0.5, 1)),
+        ]
+        for at in sorted(free, key=lambda at: at not in pinned):
+            box, reach = moves.elements[at].box, extent * (NEAR_REACH if at in rough else _REACH)
+            near = {line: abs(_edge(box, axis, line[0]) - line[1]) for line in lines}
+            support = {
+                line: sum(
+                    max(0, 1 - abs(_edge(moves.elements[i].box, axis, line[0]) - line[1]) / (2 * reach))
+                    for i in free
+                )
+                for line, miss in near.items()
+                if miss <= reach
+            }
+            together = [at, *(inner for inner, outer in own.items() if outer == at)]
+            for along, line in sorted(support, key=support.__getitem__, reverse=True):
+                shift = round(line - _edge(box, axis, along))
+                step = (0, shift) if axis else (shift, 0)
+                if not shift or moves.attempt({i: moves.elements[i].box.moved(*step) for i in together}):
                     break
-            lines += [(along, edge(at, along)) for along in (0, 0.5, 1)]
-
-    def fit_words(self) -> None:
-        """A text's box shrinks to its ink, and a button closes around it. Edges that line up still do."""
-        elements, sizes = self.elements, type_sizes(self.elements, self.canvas)
-        for at, text in self.problem.texts.items():
-            element, size = elements[at], sizes[elements[at].id]
-            if at in self.rough:
-                continue
-            wrap, size = text.fit(element.box.width, element.box.height, size)
-            width, height = math.ceil(wrap.width * size), math.ceil(wrap.height * size)
-            if at not in self.buttons:
-                along = ALONG[alignment(element, elements, self.canvas)]
-                self.attempt({at: _sized(element.box, width, height, along)})
-                continue
-            outer = self.buttons[at]
-            others = [other for other in elements if other is not element]
-            along = ALONG[alignment(elements[outer], others, self.canvas)]
-            for across, down in _BUTTON_PADDING[at == next(iter(self.problem.texts)) :]:
-                padded = width + 2 * round(across * size), height + 2 * round(down * size)
-                button = _sized(elements[outer].box, *padded, along)
-                if self.attempt({outer: button, at: _sized(button, width, height, 0.5)}):
-                    break
+            lines += [(along, _edge(moves.elements[at].box, axis, along)) for along in (0, 0.5, 1)]
+    return moves.elements
 
 
-def _moved(box: Box, axis: int, shift: float) -> Box:
-    return box._replace(top=box.top + shift) if axis else box._replace(left=box.left + shift)
+def set_loose_texts(plan: Plan, elements: Sequence[Element], snap: bool) -> list[Element]:
+    """Gives each its size. With `snap`, its box shrinks to its ink, and its underlay closes around it."""
+    spec, canvas = plan.spec, (plan.spec.width, plan.spec.height)
+    elements = settle(elements, plan.style, canvas)
+    pairs = [
+        (a, b) if kind == "larger" else (b, a)
+        for a, kind, b, _ in spec.relations
+        if kind in ("larger", "smaller")
+    ]
+    for larger, smaller in pairs * len(pairs):
+        sizes = elements[larger].content.font_size, elements[smaller].content.font_size
+        if sizes[0] and sizes[1] and smaller in plan.loose and not spec.parts[smaller].content.font_size:
+            less = min(sizes[1], max(math.floor(100 * sizes[0] / TYPE_STEP) / 100, plan.legible))
+            elements[smaller] = replace(
+                elements[smaller], content=replace(elements[smaller].content, font_size=less)
+            )
+    moves = _Moves(spec, elements)
+    for at in plan.loose if snap else ():
+        element = moves.elements[at]
+        size, align = element.content.font_size, element.content.align
+        if not (size and align) or spec.parts[at].near:
+            continue
+        outline = plan.loose_member(at).fit(*element.box[2:], size)[0]
+        width, height = math.ceil(outline.width * size), math.ceil(outline.height * size)
+        holders = (
+            i
+            for i, e in enumerate(elements)
+            if e.label == UNDERLAY and held_by(e, elements) == [elements[at]]
+        )
+        if (outer := next(holders, None)) is None or (
+            spec.parts[outer : outer + 1] and not spec.parts[outer].is_free
+        ):
+            moves.attempt({at: _sized(element.box, width, height, ALONG[align])})
+            continue
+        across, down = padding("button" if element.content.role == "button" else "plate")
+        for share in _TIGHTER:
+            words = _sized(element.box, width, height, 0.5) if spec.parts[at].is_free else element.box
+            if moves.attempt(
+                {
+                    at: words,
+                    outer: words.grown(round(share * across * size), round(0.7 * share * down * size)),
+                }
+            ):
+                break
+    return moves.elements
+
+
+def _edge(box: Box, axis: int, along: float) -> float:
+    return box[axis] + along * box[2 + axis]
 
 
 def _sized(box: Box, width: float, height: float, along: float) -> Box:

@@ -15,12 +15,12 @@ from PIL import Image
 
 from ralf_jax.errors import InputError
 from ralf_jax.layout.boxes import to_edges
-from ralf_jax.layout.element import UNDERLAY, Element
 from ralf_jax.poster.brief import Brief, load_brief
 from ralf_jax.poster.campaign.template import literal
 from ralf_jax.poster.design import Design
-from ralf_jax.poster.designer import Designer, View
+from ralf_jax.poster.designer import Designer
 from ralf_jax.poster.framing.sizes import parse_size
+from ralf_jax.poster.view import View
 from ralf_jax.render.encoding import encode_lossy, encode_png
 from ralf_jax.render.logos import load_logo
 from ralf_jax.retrieval.library import Library
@@ -38,7 +38,7 @@ class Studio:
         """`designers` share one model, and are named after their libraries. `folder` is for the uploads."""
         self.designers, self.designer = designers, next(iter(designers.values()))
         self._uploads = Uploads(folder.resolve())
-        self._views: LRUCache[tuple[Any, ...], View] = LRUCache(
+        self._views: LRUCache[str, View] = LRUCache(
             _VIEW_PIXELS, lambda view: max(_LEAST_PIXELS, view.image.width * view.image.height)
         )
 
@@ -77,20 +77,18 @@ class Studio:
             designs = designer.lay_out(view, brief, job.n, job.seed, job.candidates)
         layouts = [design.to_dict() for design in designs]
         for element in (element for layout in layouts for element in layout["elements"]):
-            element |= {name: Path(element[name]).name for name in ("image", "font") if name in element}
+            element |= {name: _upload_ids(element[name]) for name in ("image", "font") if name in element}
         retrieved = [_reference(designer.library, name) for name in designs[0].references if designer.library]
-        return Result(width=view.image.width, height=view.image.height, layouts=layouts, retrieved=retrieved)
+        return Result(width=view.size.width, height=view.size.height, layouts=layouts, retrieved=retrieved)
 
     def draw(self, drawing: Drawing) -> bytes:
         brief = self._brief(drawing.layout)
         view = self._view(drawing.photo, drawing.size, brief)
         with self._blame("brief"):
+            design = self._pinned(view, brief)
             if drawing.format == "saliency":
-                image = Image.fromarray(view.percept.saliency).resize(
-                    view.image.size, Image.Resampling.BILINEAR
-                )
+                image = Image.fromarray(design.saliency).resize(design.size, Image.Resampling.BILINEAR)
                 return encode_png(_shrunk(image, drawing.longest))
-            design = self._pinned(view, brief.at(*view.image.size))
             if drawing.format in ("svg", "psd", "pdf") or not drawing.longest:
                 return design.to_bytes(drawing.format)
             image = _shrunk(design.to_image(), drawing.longest)
@@ -136,46 +134,26 @@ class Studio:
 
     def _look(self, photo: str) -> View:
         path = self._uploads.path(photo, "photo")
-        if (photo,) not in self._views:
-            self._views[photo,] = self.designer.look(path)
-        return self._views[photo,]
+        if photo not in self._views:
+            self._views[photo] = self.designer.look(path)
+        return self._views[photo]
 
     def _view(self, photo: str, size: str | None, brief: Brief) -> View:
         with self._blame("photo"):
             whole = self._look(photo)
         with self._blame("size"):
-            if not (wanted := size or brief.fit.canvas):
-                return whole
-            found = parse_size(wanted)
-            own = brief.at(*found[:2])
-            key = photo, found, own.fit, own.palette[:1]
-            if key not in self._views:
-                view = self._views[key] = self.designer.fit(whole, found, brief)
-                # Its layouts pin the photo where it went, and come back to be drawn.
-                pin = load_brief({"fit": {"canvas": found[:2], **view.placement.to_dict()}}).fit  # type: ignore[union-attr]
-                for each in {found, parse_size(found[:2])}:
-                    self._views.setdefault((photo, each, pin, own.palette[:1]), view)
-                return view
-            return self._views[key]
+            return self.designer.fit(whole, size, brief)
 
     def _pinned(self, view: View, brief: Brief) -> Design:
-        spec = self.designer.spec(brief, view.size)
-        if loose := next((part for part in spec.parts if not part.box), None):
-            raise Fault(422, "has no box; only a finished layout can be drawn", "brief.elements", loose.id)
-        self.designer.problem(spec)  # refuses a text that does not fit, or a relation that does not hold
-        elements = [Element(part.id, part.label, part.box, part.content) for part in spec.parts if part.box]
-        ordered = tuple(sorted(elements, key=lambda element: element.label != UNDERLAY))
-        return Design(
-            ordered,
-            0,
-            (),
-            view.image,
-            view.percept.saliency,
-            view.placement,
-            brief.palette,
-            view.size.dpi,
-            view.size.bleed,
-        )
+        loose = (each for each in brief.at(*view.size[:2]).elements if not each.box or each.underlay)
+        if element := next(loose, None):
+            name = f"{element.id}-underlay" if element.box else element.id
+            raise Fault(422, "has no box; only a finished layout can be drawn", "brief.elements", name)
+        return self.designer.lay_out(view, brief.model_copy(update={"add_more": False}), n=1)[0]
+
+
+def _upload_ids(paths: str | list[str]) -> str | list[str]:
+    return Path(paths).name if isinstance(paths, str) else [Path(path).name for path in paths]
 
 
 def _reference(library: Library, name: str) -> Reference:

@@ -2,10 +2,10 @@ import json
 
 import pytest
 from PIL import Image
+from ralf_jax.poster.review import doubts
 
 from ralf_jax.errors import InputError
 from ralf_jax.poster.brief import load_brief
-from ralf_jax.poster.review import doubts
 from ralf_jax.render.compose import type_sizes
 from ralf_jax.vision.perception import Perception
 

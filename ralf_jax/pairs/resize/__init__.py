@@ -9,8 +9,9 @@ from ralf_jax.pairs.mining import mine
 from ralf_jax.pairs.resize.arranging import Arranger, keep_places
 from ralf_jax.pairs.resize.backdrop import refit
 from ralf_jax.pairs.resize.units import fewer, units_of
-from ralf_jax.poster.designer import Designer, View
+from ralf_jax.poster.designer import Designer
 from ralf_jax.poster.framing.sizes import Size, SizeLike, parse_size
+from ralf_jax.poster.view import View
 from ralf_jax.sources.drawing import draw, flattened, render
 from ralf_jax.sources.layers import Layer, LayeredDesign, box_of, check_limits, regrouped
 from ralf_jax.sources.split import Look, split
@@ -46,7 +47,7 @@ def resize(design: LayeredDesign, size: SizeLike, designer: Designer, seed: int 
         subject = ImageChops.lighter(backdrop.subject.resize(after.size), figures)
         before = render(design, [layer for layer in design.shown if layer.id in fitted], _WORKING_SIDE)
         image = render(canvas)
-        view = View(image, designer.model.perception(image, subject), size, subject)
+        view = replace(View.of(image, designer.model.perception(image, subject)), size=size)
         arranger = Arranger(units, design.size, size, before, after, subject)
         places = arranger.best(designer, view, backdrop.room, seed)
     placed += [layer for unit, edges in zip(units, places, strict=True) for layer in unit.moved(edges)]

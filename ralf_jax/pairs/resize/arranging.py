@@ -12,8 +12,9 @@ from ralf_jax.errors import InputError
 from ralf_jax.layout.boxes import BoxMeans, area, intersection
 from ralf_jax.layout.element import LOGO, TEXT, Box
 from ralf_jax.pairs.resize.units import Unit
-from ralf_jax.poster.designer import Designer, View
+from ralf_jax.poster.designer import Designer
 from ralf_jax.poster.framing.sizes import Size
+from ralf_jax.poster.view import View
 from ralf_jax.render.color import contrast, luminance
 from ralf_jax.sources.layers import around, box_of
 from ralf_jax.sources.split import Look
@@ -36,10 +37,10 @@ _WEIGHTS = {
     "adrift": 0.4,
 }
 
-Edges = Float[np.ndarray, "units 4"]
+UnitEdges = Float[np.ndarray, "units 4"]
 
 
-def keep_places(units: Sequence[Unit], old: Sequence[int], size: Size, scale: float) -> Edges:
+def keep_places(units: Sequence[Unit], old: Sequence[int], size: Size, scale: float) -> UnitEdges:
     """Each unit has the same share of the spare room on either side of it, so a bleed stays a bleed."""
     rows = []
     for unit in units:
@@ -84,7 +85,7 @@ class Arranger:
             for look in _bare(unit)
         ]
 
-    def best(self, designer: Designer, view: View, room: Box | None, seed: int) -> Edges:
+    def best(self, designer: Designer, view: View, room: Box | None, seed: int) -> UnitEdges:
         options = [(self._kept(), 0.0)]
         rooms = [self._safe]
         if room:
@@ -100,7 +101,7 @@ class Arranger:
     def _fits(self, room: Float[np.ndarray, " 4"]) -> Float[np.ndarray, " units"]:
         return ((room[2:] - room[:2]) / self._sizes).min(1) * 0.999
 
-    def _kept(self) -> Edges:
+    def _kept(self) -> UnitEdges:
         """The designer's own arrangement, shrunk until nothing overlaps that did not."""
         apart = intersection(self._was[:, None], self._was[None]) == 0
         scale = min(self._scale, *self._fits(self._safe))
@@ -110,7 +111,7 @@ class Arranger:
                 return edges
             scale *= 0.93
 
-    def _lined_up(self, room: Float[np.ndarray, " 4"]) -> Iterator[Edges]:
+    def _lined_up(self, room: Float[np.ndarray, " 4"]) -> Iterator[UnitEdges]:
         """One row or column in reading order, at a few places. It always exists, as a sample may not."""
         order, axis = self._reading_order(range(len(self._units)), room)
         lengths, across = room[2:] - room[:2], 1 - axis
@@ -128,7 +129,7 @@ class Arranger:
 
     def _proposals(
         self, designer: Designer, view: View, room: Float[np.ndarray, " 4"], seed: int
-    ) -> Iterator[tuple[Edges, float]]:
+    ) -> Iterator[tuple[UnitEdges, float]]:
         """Layouts at the two largest scales at which the model finds any, each with its cost by the model."""
         texts = [row for row, unit in enumerate(self._units) if TEXT in unit.roles]
         chain, axis = self._reading_order(texts[:_ORDERED], room)
@@ -177,7 +178,7 @@ class Arranger:
             "margin": [top, right, bottom, left],
         }
 
-    def _bled(self, edges: Edges) -> Edges:
+    def _bled(self, edges: UnitEdges) -> UnitEdges:
         """What ran off one edge slides back to it, if the way is clear."""
         for row, side in np.argwhere(self._bleeds):
             slid = edges[row].copy()
@@ -186,7 +187,7 @@ class Arranger:
                 edges[row] = slid
         return edges
 
-    def _moved(self, edges: Edges) -> float:
+    def _moved(self, edges: UnitEdges) -> float:
         """From where things were, or else from the middle if a stack has become a row or a row a stack."""
         if _axis(self._old) == _axis(self._size[:2]):
             return float(
@@ -194,7 +195,7 @@ class Arranger:
             )
         return float(abs(around(edges).reshape(2, 2).mean(0) - 0.5).sum())
 
-    def _cost(self, edges: Edges, by_model: float) -> float:
+    def _cost(self, edges: UnitEdges, by_model: float) -> float:
         scales, illegible = (edges[:, 2] - edges[:, 0]) / self._sizes[:, 0], [0.0]
         for row, look, fading in self._inks:
             box = np.tile(edges[row, :2], 2) + scales[row] * (
@@ -218,7 +219,7 @@ def _axis(size: Sequence[float]) -> int:
     return int(size[0] < _STRIP * size[1])
 
 
-def _gaps(edges: Edges) -> Float[np.ndarray, "units units"]:
+def _gaps(edges: UnitEdges) -> Float[np.ndarray, "units units"]:
     return np.maximum(edges[:, None, :2] - edges[:, 2:], edges[:, :2] - edges[:, None, 2:]).max(-1).clip(0)
 
 

@@ -8,17 +8,23 @@ import numpy as np
 from jaxtyping import Float
 from PIL import Image, ImageChops
 
-from ralf_jax.layout.boxes import intersection
+from ralf_jax.layout.boxes import coverage, intersection
 from ralf_jax.layout.element import Box
 from ralf_jax.pairs.resize.units import clusters, moved
 from ralf_jax.pairs.rules import Pair
-from ralf_jax.poster.framing.fit import fit_photo, share_shown
-from ralf_jax.poster.framing.placement import Placement, move_map
+from ralf_jax.poster.brief.spec import Spec
+from ralf_jax.poster.framing.percepts import framed
+from ralf_jax.poster.framing.placement import Placement, ground_scene
 from ralf_jax.poster.framing.sizes import Size
+from ralf_jax.poster.plan import Level, Plan
+from ralf_jax.poster.scoring.scorer import Scorer
+from ralf_jax.poster.view import View
+from ralf_jax.render.raster import to_image
 from ralf_jax.sources.drawing import draw, flattened, scaled
 from ralf_jax.sources.layers import Layer, around, box_of
 from ralf_jax.sources.photos import MIN_SIDE
 from ralf_jax.sources.split import Look, SplitDesign
+from ralf_jax.typeset.style import shipped
 from ralf_jax.vision.perception import CANVAS_SIZE, Perception
 
 _FILLING, _PICTURE_AREA = 0.7, 0.4  # shares of the canvas
@@ -61,13 +67,17 @@ def _recropped(
     partners = [look.layer for look in scene if look is not base]
     flat = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture).convert("RGB")
     # What the designer cut out of a picture is its subject too.
-    salient = ImageChops.lighter(Image.fromarray(perception(flat).saliency), _outline(partners, edges))
+    percept = perception(flat)
+    salient = ImageChops.lighter(Image.fromarray(percept.saliency), _outline(partners, edges))
+    percept = percept._replace(saliency=np.asarray(salient))
     placement, filled, room = _centred(salient, picture.size, lengths), None, None
     can_extend = base.bleeds.sum() >= 3 and base.pixels[..., 3].min() > 0.9 and not base.is_plain
-    lost = any(share_shown(_outline([layer], edges), placement) < _SHOWN for layer in partners)
-    if min(lengths) >= MIN_SIDE and (lost or (can_extend and share_shown(salient, placement) < _SHOWN)):
-        window = size if lengths == size[:2] else lengths
-        filled, _, placement = fit_photo(flat, salient, window, color=_behind(parts))
+    lost = any(_share_shown(_outline([layer], edges), placement) < _SHOWN for layer in partners)
+    if min(lengths) >= MIN_SIDE and (lost or (can_extend and _share_shown(salient, placement) < _SHOWN)):
+        window = size if lengths == size[:2] else Size(*lengths)
+        filled, placement = _reframed(
+            replace(View.of(flat, percept), size=window, is_sized=True), _behind(parts)
+        )
         room = placement.room if window is size else None
     scale = np.full(2, np.divide(placement.photo[2:], box_of(edges)[2:]).max())
     shown = np.tile(start + placement.shown[:2], 2) + np.array([0, 0, *placement.shown[2:]])
@@ -85,8 +95,25 @@ def _recropped(
             layer = flattened(layer, shown)
         layers.append(layer)
     subject = Image.new("L", size[:2])
-    subject.paste(move_map(salient, placement, lengths), tuple(start.tolist()))
+    in_window = Image.fromarray(framed(percept, placement, Size(*lengths)).saliency)
+    subject.paste(in_window.resize(lengths, Image.Resampling.BILINEAR), tuple(start.tolist()))
     return FittedBackdrop(layers, subject, room)
+
+
+def _reframed(view: View, color: str | None) -> tuple[Image.Image, Placement]:
+    """The framing that the scorer likes best for words that it has not seen."""
+    style = shipped()
+    plan = Plan(Spec(*view.size[:2]).within(view.size.safe_box), style, view.size, Level.GROUPED)
+    placement = next(Scorer(view).framings(plan)).placement
+    if placement.mode == "panel":
+        placement = placement._replace(color=color or view.palette.panel(style.panel))
+    return to_image(ground_scene(view.image, placement, Size(*view.size[:2]))), placement
+
+
+def _share_shown(subject: Image.Image, placement: Placement) -> float:
+    solid, photo = np.asarray(subject) > 127, placement.photo
+    window = np.divide(placement.window.moved(-photo.left, -photo.top).edges, photo[2:] * 2)
+    return float(coverage(window, subject.size)[solid].mean()) if solid.any() else 1
 
 
 def _is_fill(look: Look) -> bool:

@@ -1,15 +1,12 @@
 """The brief: what a user asks of a poster, from JSON or as Python objects."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
 from pydantic import (
     BaseModel,
-    BeforeValidator,
-    ConfigDict,
     Field,
     PrivateAttr,
     StrictBool,
@@ -21,72 +18,29 @@ from pydantic import (
 
 from ralf_jax.errors import InputError, unknown
 from ralf_jax.files.documents import FieldError, first_fault, read_json
-from ralf_jax.layout.element import LOGO, TEXT, UNDERLAY, Element
+from ralf_jax.layout.element import Content
 from ralf_jax.poster.brief import values
-from ralf_jax.poster.brief.brand import Brand, read_brand
+from ralf_jax.poster.brief.brand import Brand, LogoVersions, read_brand
+from ralf_jax.poster.brief.element import EXCLUSIVE, RESULT_ONLY, SENSELESS, BriefElement, ElementOrLabel
 from ralf_jax.poster.brief.fit import Fit, FitOrMode
 from ralf_jax.poster.framing.sizes import parse_size
+from ralf_jax.typeset.style import shipped
 
 MAX_SIZES = 64
 
-_IGNORED = ("$schema", "score", "references")  # the last two let a layout of our output serve as a brief
-_SENSELESS = {
-    TEXT: ("image",),
-    LOGO: ("text", "font", "color", "align"),
-    UNDERLAY: ("text", "image", "font", "align", "underlay", "underlay_color"),
-}
-_EXCLUSIVE = (("text", "image"), ("box", "near"))
-
-
-class BriefElement(BaseModel):
-    """One element that the poster must have. A length is pixels, or a string such as "10%"."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    id: values.Name | None = Field(default=None, description="Its name; by default text1, text2, logo1...")
-    label: values.Label = Field(description="One of the model's labels, such as text, logo or underlay.")
-    text: values.Text | None = Field(default=None, description="The words to set.")
-    image: values.File | None = Field(default=None, description="A raster or SVG file to draw.")
-    font: values.File | None = Field(default=None, description="A font file.")
-    color: values.Color | None = Field(default=None, description="A text's ink or an underlay's fill.")
-    align: values.Alignment | None = Field(default=None, description="How a text's lines are aligned.")
-    size: values.Size | None = Field(default=None, description="Exactly this [width, height].")
-    box: values.Rectangle | None = Field(default=None, description="Pinned at [left, top, width, height].")
-    near: values.Rectangle | None = Field(default=None, description="A rough box to tidy.")
-    underlay: StrictBool | None = Field(default=None, description="Add an underlay that covers it.")
-    underlay_color: values.Color | None = Field(default=None, description="The fill of that underlay.")
-    omit: StrictBool | None = Field(default=None, description="Leave it out, with its relations.")
-
-    @model_validator(mode="after")
-    def _makes_sense(self) -> Self:
-        for one, other in _EXCLUSIVE:
-            if getattr(self, one) and getattr(self, other):
-                raise FieldError(f"cannot go with {one!r}; keep one of them", other)
-        for name in _SENSELESS.get(self.label, ()):
-            if getattr(self, name):
-                raise FieldError(f"does not apply to an element labelled {self.label!r}", name)
-        if self.underlay_color and not self.underlay:
-            raise FieldError('needs "underlay": true', "underlay_color")
-        # Percentages can be compared only once there is a canvas.
-        sides = zip(self.box[2:], self.size, strict=True) if self.box and self.size else ()
-        if any(isinstance(a, float) and isinstance(b, float) and a != b for a, b in sides):
-            raise FieldError("differs from the size of its box", "size")
-        return self
-
-
-_ElementOrLabel = Annotated[
-    BriefElement,
-    BeforeValidator(
-        lambda value: {"label": value} if isinstance(value, str) else value,
-        json_schema_input_type=BriefElement | values.Label,
-    ),
-]
+_IGNORED = (
+    "$schema",
+    "score",
+    "references",
+    "warnings",
+)  # the last three let a layout of our output serve as a brief
+_MAX_ELEMENTS = 60
 
 
 class Brief(Brand):
     """What a poster must hold and where things may go. Every field is optional."""
 
-    elements: tuple[_ElementOrLabel, ...] = Field(default=(), description="Texts go most important first.")
+    elements: tuple[ElementOrLabel, ...] = Field(default=(), description="Texts go most important first.")
     relations: tuple[values.Sentence, ...] = Field(
         default=(), description='Such as ["logo", "above", "headline"] or ["price", "in", "bottom"].'
     )
@@ -110,18 +64,29 @@ class Brief(Brand):
         return self._source
 
     @property
+    def contents(self) -> list[Content]:
+        """Enough of each element to tell the poster's direction."""
+        own = (
+            (e, e.lang or self.lang, e.direction or (None if e.lang else self.direction))
+            for e in self.elements
+        )
+        return [Content(e.text, role=e.role, lang=lang, direction=direction) for e, lang, direction in own]
+
+    @property
     def assets(self) -> list[Path]:
         """Every file that it names, at any size."""
-        paths = [self.brand, self.font, self.headline_font, self.logo]
-        paths += [path for element in self.elements for path in (element.image, element.font)]
+        paths = [self.brand, *(self.font or ()), *(self.headline_font or ())]
+        paths += [font for element in self.elements for font in element.font or ()]
+        for image in (self.logo, *(element.image for element in self.elements)):
+            paths += [image.on_light, image.on_dark] if isinstance(image, LogoVersions) else [image]
         paths += [path for variant in self._variants.values() for path in variant.assets]
-        return [path for path in dict.fromkeys(paths) if path]
+        return [path for path in dict.fromkeys(paths) if isinstance(path, Path)]
 
-    def at(self, width: int, height: int) -> "Brief":
-        """What holds on a canvas of this size: with its overrides, and without what is omitted."""
+    def at(self, width: int, height: int, without: Collection[str] = ()) -> "Brief":
+        """What holds on a canvas of this size: with its overrides, and without what is omitted or named."""
         brief = self._variants.get((width, height), self)
-        gone = {element.id for element in brief.elements if element.omit}
-        elements = tuple(element for element in brief.elements if not element.omit)
+        gone = {element.id for element in brief.elements if element.omit or element.id in without}
+        elements = tuple(element for element in brief.elements if element.id not in gone)
         if not elements and not brief.add_more:
             raise InputError(f"{self.source}: elements: all are left out, which leaves nothing to place")
         relations = tuple(
@@ -131,6 +96,13 @@ class Brief(Brand):
         )
         brief = brief.model_copy(update={"elements": elements, "relations": relations, "sizes": {}})
         brief._source, brief._variants = self.source, {}
+        return brief
+
+    def in_style(self, name: str) -> "Brief":
+        """With a shipped style, or its own style of that name, at every size."""
+        own = self.style if self.style and self.style.name == name else None
+        brief = self.model_copy(update={"style": own or shipped(name)})
+        brief._variants = {size: variant.in_style(name) for size, variant in self._variants.items()}
         return brief
 
     @model_validator(mode="before")
@@ -147,6 +119,8 @@ class Brief(Brand):
     @field_validator("elements")
     @classmethod
     def _name_elements(cls, elements: tuple[BriefElement, ...]) -> tuple[BriefElement, ...]:
+        if len(elements) > _MAX_ELEMENTS:
+            raise FieldError(f"{len(elements)} elements, but the limit is {_MAX_ELEMENTS}")
         taken: dict[str, int] = {}
         for index, element in enumerate(elements):
             if element.id and taken.setdefault(element.id, index) != index:
@@ -156,10 +130,15 @@ class Brief(Brand):
         counts: Counter[str] = Counter()
         named = []
         for index, element in enumerate(elements):
-            name = element.id
+            # A role that only one element has is that element's name.
+            stem, is_alone = (
+                element.role or element.label,
+                [e.role for e in elements].count(element.role) == 1,
+            )
+            name = element.id or (element.role if is_alone else None)
             while name is None or taken.setdefault(name, index) != index:
-                counts[element.label] += 1
-                name = f"{element.label}{counts[element.label]}"
+                counts[stem] += 1
+                name = f"{stem}{counts[stem]}"
             named.append(element.model_copy(update={"id": name}))
         return tuple(named)
 
@@ -196,9 +175,9 @@ class Brief(Brand):
         for name in ("sizes", "brand"):
             if name in changes:
                 raise InputError(f"{name}: cannot differ from size to size")
-        fields = self.model_dump(exclude_unset=True, exclude={"sizes", "brand"})
+        fields = {name: getattr(self, name) for name in self.model_fields_set - {"sizes", "brand"}}
         if isinstance(patches := changes.get("elements"), Mapping):
-            elements = {str(element.id): element.model_dump() for element in self.elements}
+            elements = {str(element.id): dict(element) for element in self.elements}
             for name, patch in patches.items():
                 if name not in elements:
                     raise InputError(f"elements: {unknown('id', name, elements)}")
@@ -242,17 +221,6 @@ def load_brief(
     return brief
 
 
-def to_fields(element: Element) -> dict[str, Any]:
-    """The JSON form of a placed element. In a brief, it pins the same element again."""
-    box = [int(side) if float(side).is_integer() else float(side) for side in element.box]
-    content = {
-        name: str(value.absolute()) if isinstance(value, Path) else value
-        for name, value in asdict(element.content).items()
-        if value is not None
-    }
-    return {"id": element.id, "label": element.label, "box": box, **content}
-
-
 def brief_schema() -> dict[str, Any]:
     """The JSON Schema that brief.schema.json publishes."""
 
@@ -261,9 +229,16 @@ def brief_schema() -> dict[str, Any]:
 
     schema = Brief.model_json_schema()
     schema["properties"] |= {name: {"description": "Ignored."} for name in _IGNORED}
+    element = schema["$defs"]["BriefElement"]
+    element["properties"] |= {name: {"description": "Ignored."} for name in RESULT_ONLY}
+    element["anyOf"] = [given(name) for name in ("label", "role")]
     senseless = [
-        {"properties": {"label": {"const": label}}, "anyOf": [given(name) for name in names]}
-        for label, names in _SENSELESS.items()
+        {
+            "required": ["label"],
+            "properties": {"label": {"const": label}},
+            "anyOf": [given(name) for name in names],
+        }
+        for label, names in SENSELESS.items()
     ]
-    schema["$defs"]["BriefElement"]["not"] = {"anyOf": [*(given(*pair) for pair in _EXCLUSIVE), *senseless]}
+    element["not"] = {"anyOf": [*(given(*pair) for pair in EXCLUSIVE), *senseless]}
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}

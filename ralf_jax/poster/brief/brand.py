@@ -1,23 +1,66 @@
 """A brand: the fields of a brief that stay the same from one poster to the next."""
 
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    ValidationError,
+    ValidationInfo,
+)
 
 from ralf_jax.files.documents import FieldError, first_fault, read_json
 from ralf_jax.poster.brief import values
+from ralf_jax.typeset.catalog import find_font
+from ralf_jax.typeset.style import Style, Voice
+
+
+class LogoVersions(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    on_light: values.File = Field(description="For a light ground.")
+    on_dark: values.File = Field(description="For a dark ground.")
+
+
+def _logo_files(value: Any, info: ValidationInfo) -> Path | LogoVersions:
+    if isinstance(value, str | Path):
+        return values.existing_file(Path(value), info)
+    try:
+        return LogoVersions.model_validate(value, context=info.context)
+    except ValidationError as error:
+        raise ValueError(first_fault(error, {"": LogoVersions})) from None
+
+
+def _style(value: Any) -> Style:
+    try:
+        style = Style.model_validate(value)
+    except ValidationError as error:
+        raise ValueError(first_fault(error, {"": Style} | dict.fromkeys(Style.model_fields, Voice))) from None
+    for family in (style.font, style.headline_font):
+        find_font(family)
+    return style
+
+
+LogoFiles = Annotated[Any, PlainValidator(_logo_files, json_schema_input_type=values.File | LogoVersions)]
+StyleOrName = Annotated[Style, BeforeValidator(_style, json_schema_input_type=Style | values.Name)]
 
 
 class Brand(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    font: values.File | None = Field(default=None, description="The font file of texts that name none.")
-    headline_font: values.File | None = Field(default=None, description="The first text's, if it differs.")
+    style: StyleOrName | None = Field(default=None, description="A shipped style's name, or a style.")
+    font: values.Fonts | None = Field(default=None, description="The font of texts that name none.")
+    headline_font: values.Fonts | None = Field(default=None, description="The headline's, if it differs.")
+    lang: values.Language | None = Field(default=None, description="The language of texts that name none.")
+    direction: values.TextDirection | None = Field(default=None, description="By default, that of lang.")
     palette: tuple[values.Color, ...] = Field(
         default=(), max_length=16, description="The colours to choose among, the main one first."
     )
-    logo: values.File | None = Field(default=None, description="The image of logos that name none.")
+    logo: LogoFiles | None = Field(default=None, description="The image of logos that name none.")
     margin: values.Margin = Field(
         default=0, validate_default=True, description="One length, or [top, right, bottom, left]."
     )
@@ -40,4 +83,4 @@ def read_brand(name: Any, info: ValidationInfo) -> dict[str, Any]:
         raise FieldError(f"{name}: {first_fault(error, {'': Brand})}", "brand") from None
     except ValueError as error:
         raise FieldError(str(error), "brand") from None
-    return brand.model_dump(exclude_unset=True)
+    return {name: getattr(brand, name) for name in brand.model_fields_set}

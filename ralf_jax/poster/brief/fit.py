@@ -1,5 +1,6 @@
 """The `fit` of a brief: a wish for how the photo meets a size, or the record of where it went."""
 
+import math
 from typing import Annotated, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -8,8 +9,8 @@ from ralf_jax.errors import InputError
 from ralf_jax.files.documents import FieldError
 from ralf_jax.layout.element import Box
 from ralf_jax.poster.brief import values
-from ralf_jax.poster.framing.placement import Placement
-from ralf_jax.poster.framing.sizes import Size
+from ralf_jax.poster.framing.placement import LEAST_FEATHER, Placement
+from ralf_jax.poster.framing.sizes import MAX_DPI, MAX_SIDE, MIN_DPI, Size
 
 
 class Fit(BaseModel):
@@ -24,10 +25,13 @@ class Fit(BaseModel):
     photo: values.PixelBox | None = Field(default=None, description="Pins the whole photo here.")
     window: values.PixelBox | None = Field(default=None, description="Where the pinned photo may show.")
     room: values.PixelBox | None = Field(default=None, description="Where the words go beside it.")
+    feather: values.Feather | None = Field(default=None, description="How its edges fade into its ground.")
+    dpi: int | None = Field(default=None, ge=MIN_DPI, le=MAX_DPI, description="The canvas's resolution.")
+    bleed: int | None = Field(default=None, ge=0, le=MAX_SIDE // 8, description="Drawn beyond each edge.")
 
     @model_validator(mode="after")
     def _makes_sense(self) -> Self:
-        for name in ("canvas", "window", "room"):
+        for name in ("canvas", "window", "room", "feather", "dpi", "bleed"):
             if getattr(self, name) and not self.photo:
                 raise FieldError('needs "photo"', name)
         return self
@@ -42,7 +46,11 @@ class Fit(BaseModel):
         if abs(photo.width - aspect * photo.height) > 1 + aspect:
             raise InputError("fit.photo: would stretch this {}x{} photo".format(*photo_size))
         window, room = (Box(*box).overlap(canvas) if box else canvas for box in (self.window, self.room))
-        placement = Placement(self.mode, photo, window, room, self.color)
+        feather: tuple[int, ...] = self.feather or ()
+        if not feather and not self.color and photo.overlap(canvas) != canvas:  # the rest needs some ground
+            gaps = photo.top, size.width - photo.right, size.height - photo.bottom, photo.left
+            feather = tuple(math.ceil(LEAST_FEATHER * min(photo[2:])) if gap > 0 else 0 for gap in gaps)
+        placement = Placement(self.mode, photo, window, room, self.color, feather)
         if not min(placement.shown[2:]):
             raise InputError(f"fit.photo: none of it shows on the {size} canvas")
         return placement

@@ -1,62 +1,49 @@
 """Turns a brief into a Spec for one canvas and one model."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from dataclasses import fields, replace
 from itertools import chain, count, cycle
-from typing import cast
+from typing import Any, cast
 
 from ralf_jax.decoding.rules import MAX_AVOID
-from ralf_jax.errors import InputError, unknown
-from ralf_jax.layout.element import LOGO, UNDERLAY, Box, Content
+from ralf_jax.errors import InputError, naming, unknown
+from ralf_jax.layout.element import LOGO, UNDERLAY, Box, Content, Element
 from ralf_jax.poster.brief import Brief, BriefElement
+from ralf_jax.poster.brief.brand import LogoVersions
 from ralf_jax.poster.brief.spec import PairKind, Part, Region, Relation, Spec
+from ralf_jax.render.alignment import own_underlays
 from ralf_jax.render.logos import load_logo
+from ralf_jax.typeset.roles import with_roles
 
 _SLACK = 1e-6  # pixels; "5%" and "95%" must add up to the canvas
 
-Canvas = tuple[int, int]
+CanvasSize = tuple[int, int]
 
 
-def resolve(brief: Brief, width: int, height: int, labels: Sequence[str], slots: int) -> Spec:
-    """`labels` and `slots` are the model's. Raises InputError for what this canvas or model cannot take."""
+def resolve(brief: Brief, width: int, height: int, labels: Sequence[str]) -> Spec:
+    """`labels` are the model's. Raises InputError for what this canvas or model cannot take."""
     brief = brief.at(width, height)
-    check_model(brief, labels, slots)
-    with _naming(brief):
+    check_model(brief, labels)
+    with naming(brief.source):
         return _resolve(brief, (width, height), labels)
 
 
-def check_model(brief: Brief, labels: Sequence[str], slots: int) -> None:
+def check_model(brief: Brief, labels: Sequence[str]) -> None:
     """Raises InputError for what this model cannot take on any canvas."""
-    kept = [element for element in brief.elements if not element.omit]
-    listed, implied = len(kept), sum(bool(element.underlay) for element in kept)
-    with _naming(brief):
-        if listed + implied > slots:
-            counting = f', counting {implied} from "underlay": true,' if implied else ""
-            raise InputError(
-                f"elements: {listed + implied} elements{counting} but the model has {slots} slots"
-            )
+    with naming(brief.source):
         if len(brief.avoid) > MAX_AVOID:
             raise InputError(f"avoid: {len(brief.avoid)} boxes, but the limit is {MAX_AVOID}")
         for index, element in enumerate(brief.elements):
             _label(element.label, labels, f"elements[{index}].label")
 
 
-@contextmanager
-def _naming(brief: Brief) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{brief.source}: {error}") from None
-
-
-def _resolve(brief: Brief, canvas: Canvas, labels: Sequence[str]) -> Spec:
-    parts = [_part(brief, index, canvas, labels) for index in range(len(brief.elements))]
+def _resolve(brief: Brief, canvas: CanvasSize, labels: Sequence[str]) -> Spec:
+    parts = _with_roles([_part(brief, index, canvas, labels) for index in range(len(brief.elements))], brief)
     position = {part.id: index for index, part in enumerate(parts)}
     for index, element in enumerate(brief.elements):
         if element.underlay:
-            label = _label(UNDERLAY, labels, f"elements[{index}].underlay")
             content = Content(color=element.underlay_color or brief.underlay_color)
-            parts.append(Part(_unused(f"{element.id}-underlay", parts), label, content, covers=index))
+            parts.append(Part(_unused(f"{element.id}-underlay", parts), UNDERLAY, content, covers=index))
 
     relations, regions = [], []
     for subject, kind, other in dict.fromkeys(brief.relations):
@@ -80,7 +67,7 @@ def _resolve(brief: Brief, canvas: Canvas, labels: Sequence[str]) -> Spec:
     )
 
 
-def _part(brief: Brief, index: int, canvas: Canvas, labels: Sequence[str]) -> Part:
+def _part(brief: Brief, index: int, canvas: CanvasSize, labels: Sequence[str]) -> Part:
     element, field = brief.elements[index], f"elements[{index}]"
     label = _label(element.label, labels, f"{field}.label")
     box = Box(*_sized(element.box, canvas, f"{field}.box")) if element.box else None
@@ -95,6 +82,7 @@ def _part(brief: Brief, index: int, canvas: Canvas, labels: Sequence[str]) -> Pa
     if content.image and not (size or box or near):
         try:
             aspect = load_logo(content.image).aspect
+            load_logo(content.image_on_dark or content.image)
         except InputError as error:
             raise InputError(f"{field}.image: {error}") from None
     return Part(str(element.id), label, content, size, box, near, aspect=aspect)
@@ -102,16 +90,34 @@ def _part(brief: Brief, index: int, canvas: Canvas, labels: Sequence[str]) -> Pa
 
 def _content(element: BriefElement, brief: Brief) -> Content:
     if element.label == UNDERLAY:
-        return Content(color=element.color or brief.underlay_color)
-    defaults = element if element.label == LOGO or element.image else brief  # the brief's are for texts
-    is_headline = element is next((each for each in brief.elements if each.text), None)
-    return Content(
-        text=element.text,
-        image=element.image or (brief.logo if element.label == LOGO else None),
-        font=element.font or (brief.headline_font if is_headline else None) or defaults.font,
-        color=element.color or defaults.color,
-        align=element.align or defaults.align,
-    )
+        return Content(color=element.color or brief.underlay_color, group=element.group)
+    if element.label == LOGO or element.image:
+        image = element.image or brief.logo
+        light, dark = (image.on_light, image.on_dark) if isinstance(image, LogoVersions) else (image, None)
+        return Content(
+            image=light, image_on_dark=dark, align=element.align, role=element.role, group=element.group
+        )
+    own: dict[str, Any] = {field.name: getattr(element, field.name, None) for field in fields(Content)}
+    own |= {name: own[name] or getattr(brief, name) for name in ("color", "align", "lang")}
+    own["direction"] = element.direction or (None if element.lang else brief.direction)
+    has_shape = element.role in ("button", "badge") and not element.underlay
+    fill = element.underlay_color or (brief.underlay_color if element.role == "button" else None)
+    own["underlay_color"] = fill if has_shape else None
+    return Content(**own)
+
+
+def _with_roles(parts: Sequence[Part], brief: Brief) -> list[Part]:
+    """And with the brief's fonts, which go by role."""
+    pins = [at for at, part in enumerate(parts) if part.box]
+    hugged = own_underlays([Element(p.id, p.label, p.box) for p in parts if p.box])
+    backed = {at for at, element in enumerate(brief.elements) if element.underlay} | {
+        pins[at] for at in hugged
+    }
+    found = []
+    for part, content in zip(parts, with_roles([part.content for part in parts], backed), strict=True):
+        font = content.font or (brief.headline_font if content.role == "headline" else None) or brief.font
+        found.append(replace(part, content=replace(content, font=font) if content.text else content))
+    return found
 
 
 def _label(name: str, labels: Sequence[str], field: str) -> str:
@@ -127,7 +133,7 @@ def _unused(name: str, parts: Sequence[Part]) -> str:
     return next(n for n in chain([name], (f"{name}{number}" for number in count(2))) if n not in taken)
 
 
-def _pixels(lengths: Sequence[float | str], extents: Canvas) -> tuple[float, ...]:
+def _pixels(lengths: Sequence[float | str], extents: CanvasSize) -> tuple[float, ...]:
     """Lengths alternate between the two axes. Rounding keeps "33.3%" of 1000 at exactly 333."""
     return tuple(
         round(float(length.rstrip("%")) * extent / 100, 9) if isinstance(length, str) else length
@@ -135,7 +141,7 @@ def _pixels(lengths: Sequence[float | str], extents: Canvas) -> tuple[float, ...
     )
 
 
-def _sized(lengths: Sequence[float | str], canvas: Canvas, field: str) -> tuple[float, ...]:
+def _sized(lengths: Sequence[float | str], canvas: CanvasSize, field: str) -> tuple[float, ...]:
     """Pixels of a size or a box, both of which end in a width and a height."""
     pixels = _pixels(lengths, canvas)
     width, height = pixels[-2:]

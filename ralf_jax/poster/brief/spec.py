@@ -4,8 +4,10 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from ralf_jax.layout.element import Box, Content
+from ralf_jax.typeset.members import Member
 
 NEAR_REACH = 0.03  # how far an edge of a rough box may move, as a share of the canvas on that axis
+TYPE_STEP = 1.1  # of two texts, the "larger" has type at least this many times the other's
 
 PairKind = Literal["above", "below", "left_of", "right_of", "larger", "smaller", "equal"]
 Region = Literal["top", "middle", "bottom"]
@@ -23,6 +25,13 @@ class Part:
     near: Box | None = None
     covers: int | None = None  # of an underlay made by `underlay: true`: the index of its part
     aspect: float | None = None  # width over height that the box must keep: an image's, if nothing sizes it
+    within: Box | None = None  # where a framing confines it
+    member: Member | None = None  # of a text whose box is left to the model, and must hold it
+    length: float = 0  # its content's width over height on one line
+
+    @property
+    def is_free(self) -> bool:
+        return not (self.box or self.size or self.near)
 
 
 class Relation(NamedTuple):
@@ -31,6 +40,7 @@ class Relation(NamedTuple):
     subject: int
     kind: PairKind
     other: int
+    gap: float = 0  # pixels that must lie between the two
 
 
 @dataclass(frozen=True)
@@ -50,6 +60,22 @@ class Spec:
         gaps = box.top, self.width - box.right, self.height - box.bottom, box.left
         top, right, bottom, left = map(max, self.margin, gaps)
         return replace(self, margin=(top, right, bottom, left))
+
+    def mirrored(self) -> "Spec":
+        def flip(box: Box | None) -> Box | None:
+            return box and box.mirrored(self.width)
+
+        sides: dict[PairKind, PairKind] = {"left_of": "right_of", "right_of": "left_of"}
+        top, right, bottom, left = self.margin
+        return replace(
+            self,
+            parts=tuple(
+                replace(p, box=flip(p.box), near=flip(p.near), within=flip(p.within)) for p in self.parts
+            ),
+            relations=tuple(each._replace(kind=sides.get(each.kind, each.kind)) for each in self.relations),
+            avoid=tuple(box.mirrored(self.width) for box in self.avoid),
+            margin=(top, left, bottom, right),
+        )
 
     @property
     def inside(self) -> Box:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from difflib import get_close_matches
 from numbers import Real
 from pathlib import Path
@@ -10,16 +11,21 @@ from reprlib import repr as abridged
 from typing import Annotated, Any, get_args
 
 from PIL import ImageColor
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, WithJsonSchema
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, ValidationInfo, WithJsonSchema
 
-from ralf_jax.errors import unknown
-from ralf_jax.layout.element import Align
+from ralf_jax.errors import InputError, unknown
+from ralf_jax.layout.element import Align, Case, Direction, Role
 from ralf_jax.poster.brief.spec import PairKind, Region
 from ralf_jax.poster.framing.placement import FitMode
 from ralf_jax.render.scene import Side
+from ralf_jax.typeset.catalog import find_font
 
 _LENGTH = r"^\s*(-?(?:[0-9]+\.?[0-9]*|\.[0-9]+))\s*(%|px)?\s*$"
 _LONGEST = 1e9
+_LANGUAGE = r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8}){0,6}"
+_MOST_FONTS, _LARGEST_TYPE = 8, 16_000
+_WEIGHTS = {"thin": 100, "light": 300, "regular": 400, "normal": 400, "medium": 500, "semibold": 600}
+_WEIGHTS |= {"bold": 700, "extrabold": 800, "black": 900}
 
 
 def _length(value: Any) -> float | str:
@@ -109,6 +115,48 @@ def existing_file(path: Path, info: ValidationInfo) -> Path:
     return path
 
 
+def _fonts(value: Any, info: ValidationInfo) -> tuple[str | Path, ...]:
+    fonts = value if isinstance(value, list | tuple) else [value]
+    if not 0 < len(fonts) <= _MOST_FONTS or not all(
+        isinstance(font, str | Path) and str(font).strip() for font in fonts
+    ):
+        raise ValueError(
+            f"expected a font's file or family, or a list of up to {_MOST_FONTS}, got {abridged(value)}"
+        )
+    return tuple(_font(font, info) for font in fonts)
+
+
+def _font(font: str | Path, info: ValidationInfo) -> str | Path:
+    if isinstance(font, Path) or re.search(r"[/\\]|\.\w{3,5}$", font):
+        return existing_file(Path(font), info)
+    try:
+        return find_font(font)
+    except InputError:
+        with suppress(ValueError):
+            return existing_file(Path(font), info)
+        raise
+
+
+def _language(tag: str) -> str:
+    tag = tag.strip().replace("_", "-")
+    if not re.fullmatch(_LANGUAGE, tag):
+        raise ValueError(f'expected a language tag such as "de" or "pt-BR", got {abridged(tag)}')
+    return tag
+
+
+def _weight(value: Any) -> Any:
+    if isinstance(value, str) and not value.strip().isdigit():
+        return _WEIGHTS[_word("weight", re.sub("[ _-]", "", value), tuple(_WEIGHTS))]
+    return value
+
+
+def _font_size(value: Any) -> float:
+    size = _length(value)
+    if isinstance(size, str) or not 1 <= size <= _LARGEST_TYPE:
+        raise ValueError(f"expected pixels from 1 to {_LARGEST_TYPE}, got {abridged(value)}")
+    return size
+
+
 def _margin(value: Any) -> tuple[float | str, ...]:
     sides = value if isinstance(value, list | tuple) else [value] * 4
     if len(sides) != 4:
@@ -140,10 +188,11 @@ _RELATION_SCHEMA = {
 }
 
 _Pixels = Annotated[int, Field(ge=-_LONGEST, le=_LONGEST)]
+_Fade = Annotated[int, Field(ge=0, le=_LONGEST)]
 _Extent = Annotated[int, Field(ge=1, le=_LONGEST)]
 
 Length = Annotated[float | str, BeforeValidator(_length), WithJsonSchema(_LENGTH_SCHEMA)]
-Size = Annotated[tuple[Length, Length], _list_of("width", "height")]
+Extent = Annotated[tuple[Length, Length], _list_of("width", "height")]
 Rectangle = Annotated[tuple[Length, Length, Length, Length], _list_of("left", "top", "width", "height")]
 Margin = Annotated[
     Length | tuple[Length, Length, Length, Length],
@@ -158,6 +207,23 @@ File = Annotated[Path, AfterValidator(existing_file), WithJsonSchema(_TEXT_SCHEM
 Alignment = Annotated[Align, _one_of("alignment", Align), WithJsonSchema(_word_schema(get_args(Align)))]
 Mode = Annotated[FitMode, _one_of("fit", FitMode), WithJsonSchema(_word_schema(get_args(FitMode)))]
 CanvasSide = Annotated[Side, _one_of("side", Side), WithJsonSchema(_word_schema(get_args(Side)))]
+RoleName = Annotated[Role, _one_of("role", Role), WithJsonSchema(_word_schema(get_args(Role)))]
+LetterCase = Annotated[Case, _one_of("case", Case), WithJsonSchema(_word_schema(get_args(Case)))]
+TextDirection = Annotated[
+    Direction, _one_of("direction", Direction), WithJsonSchema(_word_schema(get_args(Direction)))
+]
+Fonts = Annotated[
+    Any,
+    PlainValidator(_fonts),
+    WithJsonSchema({"anyOf": [_TEXT_SCHEMA, {"type": "array", "items": _TEXT_SCHEMA, "minItems": 1}]}),
+]
+Language = Annotated[str, AfterValidator(_language), WithJsonSchema({"type": "string", "pattern": _LANGUAGE})]
+Weight = Annotated[
+    int, Field(ge=1, le=1000), BeforeValidator(_weight), WithJsonSchema({"type": ["integer", "string"]})
+]
+FontSize = Annotated[float, BeforeValidator(_font_size), WithJsonSchema(_LENGTH_SCHEMA)]
+Tracking = Annotated[float, Field(ge=-0.2, le=1)]
+Feather = Annotated[tuple[_Fade, _Fade, _Fade, _Fade], _list_of("top", "right", "bottom", "left")]
 PixelBox = Annotated[tuple[_Pixels, _Pixels, _Extent, _Extent], _list_of("left", "top", "width", "height")]
 PixelSize = Annotated[tuple[_Extent, _Extent], _list_of("width", "height")]
 Sentence = Annotated[

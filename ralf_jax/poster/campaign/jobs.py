@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from ralf_jax.errors import InputError, unknown
+from ralf_jax.errors import InputError, naming, unknown
 from ralf_jax.files.orders import Made
 from ralf_jax.poster.brief import Brief
 from ralf_jax.poster.brief.resolve import check_model
@@ -12,7 +12,6 @@ from ralf_jax.poster.campaign.page import Proof
 from ralf_jax.poster.design import FORMATS, file_names, to_files
 from ralf_jax.poster.designer import Designer, check_counts
 from ralf_jax.poster.framing.sizes import Size, parse_size
-from ralf_jax.poster.review import doubts
 
 
 @dataclass(frozen=True)
@@ -27,6 +26,7 @@ class Settings:
     max_kb: int | None = None
     dpi: int | None = None  # with `bleed`, for a canvas that `sizes` does not give
     bleed: str | None = None
+    style: str | None = None  # in place of the brief's
 
     def __post_init__(self) -> None:
         for name in self.formats:
@@ -50,22 +50,27 @@ class Settings:
         """What decides a file's bytes: every field but those that only say which files there are."""
         return repr(replace(self, formats=FORMATS, sizes=()))
 
+    def styled(self, brief: Brief) -> Brief:
+        with naming("--style"):
+            return brief.in_style(self.style) if self.style else brief
+
     def check(self, designer: Designer, brief: Brief) -> None:
         """Raises InputError for a brief that no photo could meet."""
+        brief = self.styled(brief)
         if not self.sizes:
-            check_model(brief, designer.model.labels, designer.model.config.slots)
+            check_model(brief, designer.model.labels)
         for size in self.sizes:
-            designer.problem(designer.spec(brief, size))
+            designer.check(brief, size)
 
 
 def make(
     designer: Designer, photo: Path, brief: Brief, settings: Settings, stems: dict[str, Size | None]
 ) -> Iterator[Made]:
-    whole = designer.look(photo)
+    whole, brief = designer.look(photo), settings.styled(brief)
     for stem, size in stems.items():
         view = designer.fit(whole, size, brief)
         if not size and (settings.dpi or settings.bleed):
             view = replace(view, size=parse_size(view.size, settings.dpi, settings.bleed))
         designs = designer.lay_out(view, brief, settings.n, settings.seed, settings.candidates)
         files = to_files(photo.name, stem, designs, settings.formats, settings.max_kb)
-        yield Made(stem, files, asdict(Proof(*view.image.size, designs[0].score, doubts(view, designs[0]))))
+        yield Made(stem, files, asdict(Proof(*view.size[:2], designs[0].score, designs[0].warnings)))

@@ -1,18 +1,22 @@
-"""Where a photo lies on a canvas, and the pixels that follow from that alone."""
+"""Where a photo lies on a canvas, and the layers that follow from that alone."""
 
 from typing import Any, Literal, NamedTuple
 
 import cv2
 import numpy as np
-from jaxtyping import UInt8
+from jaxtyping import Bool, Float
 from PIL import Image
 
 from ralf_jax.layout.element import Box
+from ralf_jax.poster.framing.sizes import Size
+from ralf_jax.render.scene import Bitmap, Scene, SceneLayer, Shape
 
 FitMode = Literal["auto", "crop", "extend", "panel"]
 
-_GROUND_SIDE = 192  # an extended background is smooth, so it is worked out small
-_FEATHER = 0.025  # of the photo's shorter side
+LEAST_FEATHER = 0.012  # of the photo's shorter side
+
+_GROUND_SIDE = 160  # an extended ground is smooth, so it is worked out small
+_SMOOTHING = 12  # passes at each level of detail
 
 
 class Placement(NamedTuple):
@@ -22,78 +26,86 @@ class Placement(NamedTuple):
     photo: Box  # the whole photo, which may reach off the canvas
     window: Box  # the part of the canvas in which the photo may show
     room: Box  # the part that is left for the words
-    color: str | None = None  # of the rest of the canvas; with none, the photo's own edges are continued
+    color: str | None = None  # of the rest of the canvas
+    feather: tuple[
+        int, ...
+    ] = ()  # if the photo's ground is continued: how its top, right, bottom and left fade
+
+    @classmethod
+    def whole(cls, width: int, height: int) -> "Placement":
+        canvas = Box(0, 0, width, height)
+        return cls("crop", canvas, canvas, canvas)
 
     @property
     def shown(self) -> Box:
         return self.photo.overlap(self.window)
 
+    @property
+    def filled(self) -> Box:
+        """What the photo covers, with any extended ground."""
+        return self.window if self.feather else self.shown
+
     def to_dict(self) -> dict[str, Any]:
         fields = self._asdict().items()
-        return {name: list(value) if isinstance(value, Box) else value for name, value in fields if value}
+        return {name: list(value) if isinstance(value, tuple) else value for name, value in fields if value}
 
 
-def paint(photo: Image.Image, placement: Placement, size: tuple[int, int]) -> Image.Image:
-    """The RGB canvas."""
-    part = _shown_part(photo, placement, Image.Resampling.LANCZOS)
-    left, top, width, height = map(int, placement.shown)
-    if part.size == size:
-        return part
-    if placement.color:
-        canvas = Image.new("RGB", size, placement.color)
-        canvas.paste(part, (left, top))
-        return canvas
-    canvas = _continued(part, placement.shown, size)
-    feather = max(1.0, _FEATHER * min(width, height))
-    across, down = _ramp(left, width, size[0], feather), _ramp(top, height, size[1], feather)
-    canvas.paste(part, (left, top), Image.fromarray(np.minimum(down[:, None], across)))
-    return canvas
+def ground_scene(photo: Image.Image, placement: Placement, size: Size) -> Scene:
+    """The poster without its elements."""
+    canvas, layers = Box(0, 0, size.width, size.height), []
+    if placement.color and placement.filled != canvas:
+        layers.append(SceneLayer("panel", (Shape(canvas, placement.color),)))
+    if placement.feather:
+        ground = Bitmap(_continued(photo, placement), placement.window, placement.window)
+        layers.append(SceneLayer("ground", (ground,)))
+    top, right, bottom, left = placement.feather or (0, 0, 0, 0)
+    bitmap = Bitmap(photo, placement.photo, placement.filled, (top, right, bottom, left))
+    return Scene((size.width, size.height), (*layers, SceneLayer("photo", (bitmap,))), size.dpi, size.bleed)
 
 
-def move_map(subject: Image.Image, placement: Placement, size: tuple[int, int]) -> Image.Image:
-    """A map of the photo (mode L, at any resolution) as a map of the canvas."""
-    moved, shown = Image.new("L", size), placement.shown
-    moved.paste(_shown_part(subject, placement, Image.Resampling.BILINEAR), (int(shown.left), int(shown.top)))
-    return moved
-
-
-def _shown_part(image: Image.Image, placement: Placement, resampling: Image.Resampling) -> Image.Image:
-    whole, shown = placement.photo, placement.shown
-    xs = ((x - whole.left) * image.width / whole.width for x in (shown.left, shown.right))
-    ys = ((y - whole.top) * image.height / whole.height for y in (shown.top, shown.bottom))
-    (left, right), (top, bottom) = xs, ys
-    return image.resize((int(shown.width), int(shown.height)), resampling, (left, top, right, bottom), 3)
-
-
-def _continued(part: Image.Image, box: Box, size: tuple[int, int]) -> Image.Image:
-    """The part's edges drawn outwards, ever more blurred, so that there is neither a seam nor a streak."""
-    scale = min(1, _GROUND_SIDE / min(part.size), 4 * _GROUND_SIDE / max(size))
-    left, top, right, bottom = (
-        int(np.ceil(scale * gap)) for gap in (box.left, box.top, size[0] - box.right, size[1] - box.bottom)
-    )
-    small = part.resize([max(1, round(scale * side)) for side in part.size], Image.Resampling.BOX)
-    pads, pixels = ((top, bottom), (left, right)), np.asarray(small, np.float32)
-    # The blur must not pick up the subject, so all that it sees is the rim.
-    rim = np.pad(np.zeros(pixels.shape[:2], np.uint8), pads, constant_values=1)
-    away = cv2.distanceTransform(rim, cv2.DIST_L2, 3)[..., None] / min(small.size)
-    ground = np.pad(pixels, (*pads, (0, 0)), "edge")
-    weight = rim[..., None].astype(np.float32)
-    for reach in (0.03, 0.1, 0.3):
-        kernel = (2 * round(reach * min(small.size)) + 1,) * 2
-        blurred = cv2.blur(ground * weight, kernel) / (cv2.blur(weight, kernel)[..., None] + 1e-6)
-        ground += (blurred - ground) * (away / (2 * reach)).clip(0, 1)
-    across, down = small.width / part.width, small.height / part.height
-    x, y = left - across * box.left, top - down * box.top
-    to_small = np.array([[across, 0, x + (across - 1) / 2], [0, down, y + (down - 1) / 2]])
+def onto_canvas(values: np.ndarray, placement: Placement, size: Size, grid: tuple[int, int]) -> np.ndarray:
+    """A map of the photo as a map of the canvas, `grid` wide and high. Its rim goes on beyond the photo."""
+    photo, cell = placement.photo, np.divide(size[:2], grid)
+    cells = np.ceil(np.divide(photo[2:], cell)).astype(int)
+    if (cells < values.shape[1::-1]).any():  # a plain warp would skip pixels
+        values = cv2.resize(values, np.minimum(cells, values.shape[1::-1]), interpolation=cv2.INTER_AREA)
+    step = cell / photo[2:] * values.shape[1::-1]
+    start = (cell / 2 - photo[:2]) / photo[2:] * values.shape[1::-1] - 0.5
+    to_photo = np.array([[step[0], 0, start[0]], [0, step[1], start[1]]])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    levels = ground.round().clip(0, 255).astype(np.uint8)
-    return Image.fromarray(
-        cv2.warpAffine(levels, to_small, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
-    )
+    return cv2.warpAffine(values, to_photo, grid, flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
 
-def _ramp(start: int, length: int, extent: int, feather: float) -> UInt8[np.ndarray, " length"]:
-    """The photo's opacity along one axis. It fades only at an end that the canvas goes beyond."""
-    steps = np.arange(1, length + 1) / feather
-    opacity = np.minimum(steps if start > 0 else 1, steps[::-1] if start + length < extent else 1)
-    return (255 * np.broadcast_to(opacity, length).clip(0, 1)).astype(np.uint8)
+def _continued(photo: Image.Image, placement: Placement) -> Image.Image:
+    """The window, filled from the strips in which the photo fades. It can show no streak or seam."""
+    window, shown = placement.window, placement.shown
+    scale = min(1, _GROUND_SIDE / min(max(window[2:]), 3 * min(window[2:])))
+    width, height = (max(2, round(scale * side)) for side in window[2:])
+    inside = placement._replace(photo=placement.photo.moved(-window.left, -window.top))
+    small = np.asarray(photo.reduce(max(1, min(photo.size) // _GROUND_SIDE)), np.float32)
+    pixels = onto_canvas(small, inside, Size(int(window.width), int(window.height)), (width, height))
+    xs = window.left + (np.arange(width) + 0.5) * window.width / width
+    ys = window.top + (np.arange(height)[:, None] + 0.5) * window.height / height
+    depths = ys - shown.top, shown.right - xs, shown.bottom - ys, xs - shown.left
+    known = np.zeros((height, width), bool)
+    for depth, feather in zip(depths, placement.feather, strict=True):
+        known |= (depth < max(feather, 1.5 / scale)) & (feather > 0)
+    known &= np.minimum(np.minimum(depths[0], depths[2]), np.minimum(depths[1], depths[3])) >= -0.5 / scale
+    return Image.fromarray(_membrane(pixels, known).round().clip(0, 255).astype(np.uint8))
+
+
+def _membrane(
+    pixels: Float[np.ndarray, "h w 3"], known: Bool[np.ndarray, "h w"]
+) -> Float[np.ndarray, "h w 3"]:
+    """The smoothest picture that keeps the known pixels, found from coarse to fine."""
+    if known.all() or not known.any():
+        return pixels
+    half = (known.shape[1] + 1) // 2, (known.shape[0] + 1) // 2
+    weight = cv2.resize(known.astype(np.float32), half, interpolation=cv2.INTER_AREA)
+    sums = cv2.resize(pixels * known[..., None], half, interpolation=cv2.INTER_AREA)
+    coarse = _membrane(sums / weight[..., None].clip(1e-6), weight > 0)
+    filled = cv2.resize(coarse, known.shape[::-1], interpolation=cv2.INTER_LINEAR)
+    for _ in range(_SMOOTHING):
+        filled[known] = pixels[known]
+        filled = cv2.blur(filled, (3, 3), borderType=cv2.BORDER_REPLICATE)
+    return filled

@@ -47,9 +47,9 @@ class Edges:
         self._cap(axis, plus, minus, high * measure.divisor)
         self._cap(axis, minus, plus, -low * measure.divisor)
 
-    def order(self, first: int, second: int, axis: int) -> None:
+    def order(self, first: int, second: int, axis: int, gap: float = 0) -> None:
         """The first box ends before the second starts."""
-        self._cap(axis, 4 * first + _END, 4 * second + _START, 0)
+        self._cap(axis, 4 * first + _END, 4 * second + _START, -gap)
 
     def nest(self, outer: int, inner: int) -> None:
         for axis in (0, 1):

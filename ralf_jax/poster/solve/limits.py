@@ -23,10 +23,11 @@ class Limits(NamedTuple):
     area: Float[np.ndarray, "n 2"]
 
 
-def limits(spec: Spec, smallest: Sequence[tuple[float, float]]) -> Limits:
+def limits(spec: Spec, smallest: Sequence[tuple[float, float]], explain: bool = True) -> Limits:
     """`smallest[i]` is the least width and height of part i. Raises InputError for a contradictory brief.
 
     Packing boxes is NP-hard, so a brief that passes may still have no layout. One that fails has none.
+    With `explain`, the error names a minimal set of constraints that conflict, which takes longer.
     """
     if not spec.parts:
         none = np.zeros((0, 2, 2))
@@ -43,7 +44,9 @@ def limits(spec: Spec, smallest: Sequence[tuple[float, float]]) -> Limits:
     try:
         found = Propagation(spec, smallest, constraints)
     except ContradictionError:
-        culprits = "; ".join(constraint.words for constraint in _minimal(constraints, conflicts))
+        culprits = "; ".join(
+            constraint.words for constraint in (_minimal(constraints, conflicts) if explain else constraints)
+        )
         raise InputError(
             f"{spec.source}: contradictory on a {spec.width}x{spec.height} canvas: {culprits}"
         ) from None
@@ -74,6 +77,8 @@ def _constraints(spec: Spec, smallest: Sequence[tuple[float, float]]) -> Iterato
             yield Constraint("size", at, f"{name} size {_listed(part.size)}")
         if part.near:
             yield Constraint("near", at, f"{name} near {_listed(part.near)}")
+        if part.within:
+            yield Constraint("within", at, f"{name} within {_listed(part.within)}")
         if part.aspect:
             yield Constraint("aspect", at, f"{name} keeps its image's aspect ratio, {part.aspect:.3g}:1")
         if max(least) > 1:
@@ -82,7 +87,7 @@ def _constraints(spec: Spec, smallest: Sequence[tuple[float, float]]) -> Iterato
             yield Constraint("covers", at, f"{names[part.covers]} has an underlay")
         elif must_hold and part.label == UNDERLAY and not part.box and not part.near:
             yield Constraint("holds", at, f"the underlay {name} needs an element of its own to hold")
-    for at, (subject, kind, other) in enumerate(spec.relations):
+    for at, (subject, kind, other, _) in enumerate(spec.relations):
         yield Constraint("relation", at, f"{names[subject]} {kind} {names[other]}")
     for at, (subject, region) in enumerate(spec.regions):
         yield Constraint("region", at, f"{names[subject]} in {region}")

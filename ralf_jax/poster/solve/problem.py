@@ -1,55 +1,66 @@
 """A resolved brief in the model's terms: a condition and rules going in, and elements coming out."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
 from jaxtyping import Float, Int
 
 from ralf_jax.decoding.rules import MAX_SHAPES, Rules, rules_of
-from ralf_jax.errors import InputError
-from ralf_jax.generators.trained_on import TrainedOn
+from ralf_jax.errors import InputError, unknown
+from ralf_jax.generators.model import Model
 from ralf_jax.layout.boxes import from_edges
 from ralf_jax.layout.conditions import Condition, importance
 from ralf_jax.layout.element import Box, Element
 from ralf_jax.layout.layouts import EMPTY
 from ralf_jax.layout.relations import COVERS, KINDS, REGIONS
-from ralf_jax.poster.brief.spec import Spec
-from ralf_jax.poster.solve.limits import limits
-from ralf_jax.render.compose import lettering
-from ralf_jax.typeset.text import Measured, measure, min_size
+from ralf_jax.poster.brief.spec import Part, Relation, Spec
+from ralf_jax.poster.solve.limits import Limits, limits
+from ralf_jax.typeset.text import min_size
 
 # What the headline and other texts are given at first, in multiples of the smallest legible size.
 _COMFORT = 3.0, 1.4
 
 
-class Problem:
-    """Raises InputError if the brief contradicts itself, a text cannot fit, or the model cannot take it."""
-
-    def __init__(self, spec: Spec, labels: Sequence[str], slots: int, trained_on: TrainedOn) -> None:
-        self.spec, self.labels = spec, labels
-        self.legible = min_size(spec.width, spec.height)
-        self.texts = self._measure()
-        smallest = [(1.0, 1.0)] * len(spec.parts)
-        for index, text in self.texts.items():
-            smallest[index] = (
-                min(w.width for w in text.wraps) * self.legible,
-                min(w.height for w in text.wraps) * self.legible,
+def text_limits(spec: Spec, explain: bool = True) -> Limits:
+    """Raises InputError if the brief contradicts itself, or if a text cannot fit."""
+    legible, smallest = min_size(spec.width, spec.height), []
+    for part in spec.parts:
+        shapes = _shapes(part, least_type(part, legible)) if part.member else np.ones((1, 2))
+        smallest.append(tuple(shapes.min(0)))
+    found = limits(spec, smallest, explain)
+    for part, (width, height) in zip(spec.parts, found.size[..., 1], strict=True):
+        if part.member and part.member.largest_size(width, height) < least_type(part, legible) * 0.999:
+            raise InputError(
+                f"{spec.source}: element {part.id!r}: the text does not fit in {width:.0f}x{height:.0f} "
+                f"pixels at {least_type(part, legible):.1f} px; shorten it or give it more room"
             )
-        self._limits = limits(spec, smallest)
-        for index, text in self.texts.items():
-            width, height = self._limits.size[index, :, 1]
-            if text.largest_size(width, height) < self.legible * 0.999:
+    return found
+
+
+def least_type(part: Part, legible: float) -> float:
+    """A font size that the brief sets holds, unless the brief also sets a box that is too small for it."""
+    size = part.content.font_size or legible
+    return size if part.is_free else min(size, legible)
+
+
+class Problem:
+    """Raises InputError if the brief has no layout, or the model cannot take it."""
+
+    def __init__(self, spec: Spec, model: Model, order: Sequence[Relation] = (), gap: float = 0) -> None:
+        """The masks keep `order` and `gap` too, and the model is not told of them."""
+        self.spec, self.labels = replace(spec, relations=(*spec.relations, *order)), model.labels
+        self._told, self._gap = spec.relations, gap
+        for part in spec.parts:
+            if part.label not in model.labels:
                 raise InputError(
-                    f"{spec.source}: element {spec.parts[index].id!r}: the text does not fit in "
-                    f"{width:.0f}x{height:.0f} pixels at the legible {self.legible:.1f} px; "
-                    "shorten it or give it more room"
+                    f"{spec.source}: element {part.id!r}: {unknown('label', part.label, model.labels)}"
                 )
+        self._limits = text_limits(self.spec, explain=False)
         self._order = list(range(len(spec.parts)))
-        self._order = trained_on.order(self._condition(slots), labels)
-        self.condition = self._condition(slots)
-        if cause := trained_on.refusal(self.condition):
-            raise InputError(f"{spec.source}: {cause}")
+        self._order = model.trained_on.order(self._condition(model.config.slots), model.labels)
+        self.condition = self._condition(model.config.slots)
 
     def rules(self, comfortable: bool) -> Rules:
         """With `comfortable`, texts that are free to grow get more than the least room."""
@@ -64,18 +75,24 @@ class Problem:
         for index, region in spec.regions:  # a boundary belongs to the third below it
             centre = rules.centre[order.index(index), 1]
             centre[1] = max(centre[0], min(centre[1], (REGIONS.index(region) + 1) * spec.height / 3 - 0.01))
+        for first, kind, second, _ in spec.relations[len(self._told) :]:
+            rules.before[order.index(first), order.index(second), 1 if kind == "above" else 0] = True
         rules.aspect[listed] = [spec.parts[index].aspect or 0 for index in order]
-        for rank, (index, text) in enumerate(self.texts.items()):
-            room, size = found.size[index, :, 1], self.legible
-            if comfortable and not spec.parts[index].near:
-                size = max(size, min(size * _COMFORT[rank > 0], float(text.largest_size(*room)) / 2))
-            size = min(size, float(text.largest_size(*room)))
-            shapes = np.array([(wrap.width, wrap.height) for wrap in text.wraps]) * size
-            shapes = shapes[(shapes <= room + 1e-6).all(-1)]
-            spread = np.linspace(0, len(shapes) - 1, MAX_SHAPES).round().astype(int)
-            rules.shapes[order.index(index)] = shapes[spread]
+        legible = min_size(spec.width, spec.height)
+        for index, part in enumerate(spec.parts):
+            if part.member:
+                room, size = found.size[index, :, 1], least_type(part, legible)
+                most = part.member.largest_size(*room)
+                if comfortable and not (part.near or part.content.font_size):
+                    size = max(
+                        size, min(size * _COMFORT[0 if part.member.role == "headline" else 1], most / 2)
+                    )
+                shapes = _shapes(part, min(size, most))
+                shapes = shapes[(shapes <= room + 1e-6).all(-1)]
+                spread = np.linspace(0, len(shapes) - 1, MAX_SHAPES).round().astype(int)
+                rules.shapes[order.index(index)] = shapes[spread]
         rules.avoid[: len(spec.avoid)] = np.reshape([box.edges for box in spec.avoid], (-1, 4))
-        return rules._replace(apart=np.asarray(True))
+        return rules._replace(apart=np.asarray(True), gap=np.asarray(float(self._gap)))
 
     def elements(
         self, labels: Int[np.ndarray, " slots"], boxes: Float[np.ndarray, "slots 4"]
@@ -92,21 +109,8 @@ class Problem:
             elements.append(Element(part.id, part.label, placed, part.content))
         for label, box in zip(labels[len(elements) :], boxes[len(elements) :], strict=True):
             if label != EMPTY:
-                names = (f"{self.labels[label]}{number}" for number in count(1))
-                name = next(name for name in names if all(name != element.id for element in elements))
-                elements.append(Element(name, self.labels[label], Box(*box.astype(float).round(3).tolist())))
+                elements.append(Element("", self.labels[label], Box(*box.astype(float).round(3).tolist())))
         return elements
-
-    def _measure(self) -> dict[int, Measured]:
-        """The parts that have words, by index. The first is the headline."""
-        texts: dict[int, Measured] = {}
-        for index, part in enumerate(self.spec.parts):
-            if part.content.text and part.content.text.strip():
-                try:
-                    texts[index] = measure(part.content.text, lettering(part.content.font, not texts))
-                except InputError as error:
-                    raise InputError(f"{self.spec.source}: element {part.id!r}: {error}") from None
-        return texts
 
     def _condition(self, slots: int) -> Condition:
         spec, slot_of = self.spec, self._order.index
@@ -125,15 +129,25 @@ class Problem:
                 condition.has_rough[slot] = True
             if part.covers is not None:
                 condition.relations[slot, slot_of(part.covers), COVERS] = True
-            condition.lengths[slot] = _length(self.texts[index]) if index in self.texts else part.aspect or 0
-        for subject, kind, other in spec.relations:
+            condition.lengths[slot] = part.length
+        for subject, kind, other, _ in self._told:
             condition.relations[slot_of(subject), slot_of(other), KINDS.index(kind)] = True
         for index, region in spec.regions:
             condition.regions[slot_of(index)] = REGIONS.index(region)
         return condition
 
 
-def _length(text: Measured) -> float:
-    """In line heights. A text with line breaks takes the room of its widest line on each."""
-    widest = text.wraps[0]
-    return widest.width * len(widest.lines) / 1.04
+def named(elements: Sequence[Element]) -> list[Element]:
+    """Each that the model added gets the first name of its label that is free."""
+    found = list(elements)
+    for at, element in enumerate(found):
+        if not element.id:
+            names = (f"{element.label}{number}" for number in count(1))
+            found[at] = replace(element, id=next(n for n in names if all(n != each.id for each in found)))
+    return found
+
+
+def _shapes(part: Part, size: float) -> Float[np.ndarray, "shapes 2"]:
+    """From the narrowest to the widest."""
+    assert part.member
+    return np.array(sorted(outline[:2] for outline in part.member.outlines)) * size

@@ -85,6 +85,10 @@ class Propagation:
             case "margin":
                 for index in np.flatnonzero(~self._pinned).tolist():
                     self._confine(index, spec.margin)
+            case "within" if within := spec.parts[at].within:
+                self._confine(
+                    at, (within.top, spec.width - within.right, spec.height - within.bottom, within.left)
+                )
             case "avoid":
                 self._avoid.append(spec.avoid[at])
             case "apart":
@@ -122,14 +126,14 @@ class Propagation:
             self.edges.bound(END, index, axis, end - reach, end + reach)
 
     def _relate(self, relation: Relation) -> None:
-        subject, kind, other = relation
+        subject, kind, other, gap = relation
         if kind in _LOG_RATIOS:
             least, most = _LOG_RATIOS[kind]
             self._log_ratios[subject, other] = min(self._log_ratios[subject, other], most)
             self._log_ratios[other, subject] = min(self._log_ratios[other, subject], -least)
         else:
             first, second = (subject, other) if kind in ("above", "left_of") else (other, subject)
-            self.edges.order(first, second, axis=int(kind in ("above", "below")))
+            self.edges.order(first, second, 1 if kind in ("above", "below") else 0, gap)
 
     def _relate_areas(self) -> Float[np.ndarray, "n 2"]:
         size = self.edges.span(SIZE)

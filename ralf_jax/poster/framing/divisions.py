@@ -1,0 +1,84 @@
+"""The ways to divide a canvas between the room for the words and the stage for the subject."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ralf_jax.layout.element import Box
+from ralf_jax.poster.framing.sizes import Size
+from ralf_jax.render.scene import Side
+from ralf_jax.typeset.packing import Packing
+from ralf_jax.typeset.style import Style
+
+_WIDEST_MARGIN = 0.085, 0.105  # of the canvas's width and height
+_LEAST_BAND = 0.15  # of the height
+_DEEPER_BANDS = 0.34, 0.5, 0.66  # for a subject that needs a low window more than the words need room
+_SEAM = 0.85  # between the words and a panel's edge, over the margin
+_CLEARANCE = 0.25  # between the words and the stage on a full-bleed photo, likewise
+
+
+class Division(NamedTuple):
+    packing: Packing
+    side: Side | None  # of the words; none if they are at both ends, or take the whole canvas
+    rooms: tuple[Box, ...]
+    window: Box  # of a photo beside a panel; it has no area if the words take the whole canvas
+    stage: Box  # for a photo under the words
+
+
+def margins(size: Size, style: Style) -> tuple[int, int]:
+    wanted = style.margin * math.sqrt(size.safe_box.area)
+    across, down = (
+        round(min(wanted, most * side)) for most, side in zip(_WIDEST_MARGIN, size[:2], strict=True)
+    )
+    return across, down
+
+
+def usable_area(size: Size, style: Style, inside: Box) -> Box:
+    """What the style's margins leave of `inside`, in whole pixels. A safe zone is margin enough."""
+    across, down = margins(size, style)
+    left, top, right, bottom = Box(0, 0, *size[:2]).grown(-across, -down).overlap(inside).edges
+    return Box.from_edges(math.ceil(left), math.ceil(top), math.floor(right), math.floor(bottom))
+
+
+def divisions(packings: Sequence[Packing], area: Box, size: Size, style: Style) -> Iterator[Division]:
+    across, down = margins(size, style)
+    canvas, deepened = Box(0, 0, *size[:2]), set()
+
+    def divided(packing: Packing, side: Side | None, rooms: tuple[Box, ...], axis: int) -> Division:
+        def rest(gap: int) -> Box:
+            edges = list(canvas.edges)
+            if side not in ("right", "bottom"):
+                edges[axis] = rooms[0].edges[2 + axis] + gap
+            if side not in ("left", "top"):
+                edges[2 + axis] = rooms[-1].edges[axis] - gap
+            return Box.from_edges(*edges).overlap(canvas)
+
+        margin = (across, down)[axis]
+        return Division(packing, side, rooms, rest(round(_SEAM * margin)), rest(round(_CLEARANCE * margin)))
+
+    for packing in packings:
+        if packing.form == "column":
+            width = packing.extents[0][0]
+            if width >= area.width:
+                yield Division(packing, None, (area,), Box(0, 0, 0, 0), canvas)
+                continue
+            yield divided(packing, "left", (area._replace(width=width),), 0)
+            yield divided(packing, "right", (Box(area.right - width, area.top, width, area.height),), 0)
+            continue
+        depths = [extent[1] for extent in packing.extents]
+        totals = [max(sum(depths), _LEAST_BAND * area.height)]
+        if (packing.form, packing.rooms) not in deepened:  # only the first, which has the largest type
+            deepened.add((packing.form, packing.rooms))
+            totals += [
+                share * area.height for share in _DEEPER_BANDS if share * area.height > 1.1 * totals[0]
+            ]
+        for total in totals:
+            first, last = (
+                round(depth + (total - sum(depths)) / len(depths)) for depth in (depths[0], depths[-1])
+            )
+            top, bottom = area._replace(height=first), Box(area.left, area.bottom - last, area.width, last)
+            if packing.form == "split":
+                yield divided(packing, None, (top, bottom), 1)
+            else:
+                yield divided(packing, "top", (top,), 1)
+                yield divided(packing, "bottom", (bottom,), 1)

@@ -1,0 +1,134 @@
+"""The framings of a photo: cropped, on its own extended ground, beside a panel, or inside one."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ralf_jax.layout.element import Box
+from ralf_jax.poster.framing.divisions import Division
+from ralf_jax.poster.framing.placement import LEAST_FEATHER, FitMode, Placement
+from ralf_jax.poster.framing.sizes import Size
+from ralf_jax.poster.framing.subject import Subject
+
+SHARP = 2.0  # the enlargement past which a photo looks soft
+
+_FILL = 0.84  # of its stage, the most that a subject takes on either axis
+_ZOOM = 2.2  # over the size at which the whole photo fits: a small subject was photographed with its setting
+_CROP_ZOOMS = 1, 1.15, 1.35
+_HEADROOM = 0.06  # of the stage, above a subject that is too tall for it
+_FEATHER = 0.12  # of the photo's shorter side, where the subject leaves room for that
+_INSET = 0.055  # of the canvas's shorter side
+_SMALLEST_WINDOW = 24  # pixels
+
+_CLOSED = (True,) * 4
+
+
+class Framing(NamedTuple):
+    placement: Placement
+    division: Division
+    stage: Box  # where the subject was aimed
+
+
+def framings(subject: Subject, size: Size, division: Division, mode: FitMode) -> Iterator[Framing]:
+    canvas, room = Box(0, 0, *size[:2]), Box.around(division.rooms)
+    # Controls hide words, but lie lightly on a photo: a subject may go halfway under them.
+    seen = Box(*((a + b) / 2 for a, b in zip(canvas, size.safe_box, strict=True)))
+
+    def each(mode: FitMode, window: Box, stage: Box, closed: Sequence[bool]) -> Iterator[Framing]:
+        for photo in _boxes(subject, stage, window, closed) if min(stage[2:]) >= 1 else ():
+            feather = _feather(subject, photo, window)
+            if all(closed) or feather or mode == "extend":
+                yield Framing(Placement(mode, photo, window, room, feather=feather), division, stage)
+
+    stage, window = division.stage.overlap(seen), division.window
+    if mode in ("auto", "crop"):
+        yield from each("crop", canvas, stage, _CLOSED)
+    if mode == "extend" or (mode == "auto" and not subject.closed.all()):
+        closed = subject.cut_off if mode == "extend" else subject.closed
+        yield from (
+            found
+            for found in each("extend", canvas, stage, closed.tolist())
+            if found.placement.feather or mode == "extend"
+        )
+    if mode in ("auto", "panel") and min(window[2:]) >= _SMALLEST_WINDOW:
+        stage = window.overlap(seen)
+        yield from each("panel", window, stage, _CLOSED)
+        if not subject.closed.all():
+            yield from each("panel", window, stage, subject.closed.tolist())
+        pad = round(_INSET * min(size[:2]))
+        if min((inset := window.overlap(canvas.grown(-pad, -pad)))[2:]) >= _SMALLEST_WINDOW:
+            yield Framing(Placement("panel", _inset(subject, inset), inset, room), division, inset)
+
+
+def covering(subject: Subject, stage: Box, window: Box) -> Box:
+    """The first place for the photo that fills the window, and aims its subject at the stage."""
+    return next(_boxes(subject, stage, window, _CLOSED))
+
+
+def _boxes(subject: Subject, stage: Box, window: Box, closed: Sequence[bool]) -> Iterator[Box]:
+    """Places for the photo that centre its subject on the stage, with no closed edge inside the window."""
+    ends = (closed[3], closed[1]), (closed[0], closed[2])
+    least = max((window[2 + at] / subject.size[at] for at in (0, 1) if all(ends[at])), default=0)
+    full = _full_scale(subject, stage)
+    scales = {max(least, full), max(least, 0.86 * full)}
+    if all(closed):
+        scales |= {least * zoom for zoom in _CROP_ZOOMS[: 3 if window.area > 1.2 * stage.area else 1]}
+    for scale in sorted(scales):
+        lengths = [max(1, math.ceil(scale * side - 1e-6)) for side in subject.size]
+        starts = [_aimed(subject, stage, lengths[at], at) for at in (0, 1)]
+        for at, (first, last) in enumerate(ends):
+            if first:
+                starts[at] = min(starts[at], int(window[at]))
+            if last:
+                starts[at] = max(starts[at], int(window.edges[2 + at]) - lengths[at])
+        if (box := Box(*starts, *lengths)).overlap(window).area:
+            yield box
+
+
+def _full_scale(subject: Subject, stage: Box) -> float:
+    """At which the subject fills the stage. One that the photo cuts off needs no air on that side."""
+    cuts = subject.cut_off[[[3, 1], [0, 2]]].mean(1)
+    fills = _FILL + (1 - _FILL) * cuts
+    full = min(fills[at] * stage[2 + at] / (subject.bounds[2 + at] * subject.size[at]) for at in (0, 1))
+    whole = min(stage[2 + at] / subject.size[at] for at in (0, 1))
+    return float(min(full, max(whole, min(_ZOOM * whole, SHARP))))
+
+
+def _aimed(subject: Subject, stage: Box, length: int, axis: int) -> int:
+    """Where the photo starts. A subject that overflows the stage keeps its top, or its heads."""
+    start, extent, room = subject.bounds[axis] * length, subject.bounds[2 + axis] * length, stage[2 + axis]
+    centred = stage[axis] + (room - extent) / 2 - start
+    if axis:
+        return round(max(centred, stage.top + _HEADROOM * room - start))
+    spare = max(0, extent - room) / 2
+    focused = stage.left + room / 2 - subject.focus * length
+    return round(min(max(focused, centred - spare), centred + spare))
+
+
+def _inset(subject: Subject, inset: Box) -> Box:
+    scale = max(min(inset[2 + at] / subject.size[at] for at in (0, 1)), _full_scale(subject, inset))
+    lengths, starts = [max(1, int(scale * side)) for side in subject.size], []
+    for at, length in enumerate(lengths):
+        spare = int(inset[2 + at]) - length
+        aimed = min(max(_aimed(subject, inset, length, at) - int(inset[at]), spare), 0)
+        starts.append(int(inset[at]) + (spare // 2 if spare > 0 else aimed))
+    return Box(*starts, *lengths)
+
+
+def _feather(subject: Subject, photo: Box, window: Box) -> tuple[int, ...]:
+    """Wide fades hide the photo's edge best, but none reaches the subject."""
+    bounds, side = subject.bounds, min(photo[2:])
+    gaps = (
+        photo.top - window.top,
+        window.right - photo.right,
+        window.bottom - photo.bottom,
+        photo.left - window.left,
+    )
+    clear = bounds.top * photo.height, (1 - bounds.right) * photo.width
+    clear += (1 - bounds.bottom) * photo.height, bounds.left * photo.width  # type: ignore[assignment]
+    widths = [math.ceil(min(max(0.7 * room, LEAST_FEATHER * side), _FEATHER * side)) for room in clear]
+    return (
+        tuple(width if gap > 0 else 0 for width, gap in zip(widths, gaps, strict=True))
+        if max(gaps) > 0
+        else ()
+    )

@@ -1,0 +1,94 @@
+"""What framing and scoring need to know of a photo: its subject, its calm parts, its tones and its edges."""
+
+from functools import cached_property
+
+import cv2
+import numpy as np
+from jaxtyping import Float, UInt8
+from PIL import Image
+
+from ralf_jax.layout.boxes import BoxMeans, area
+from ralf_jax.layout.element import Box
+from ralf_jax.vision.saliency import clutter_map
+
+GRID = 128
+PLAIN_EDGE = 0.075  # the sharpest step along an edge that can be continued, as a share of white
+
+_CUT_OFF = 0.1  # a subject that takes this much of an edge was cut off by it
+_OUTLINE = 0.8  # clutter from which a line on a plain ground belongs to the subject
+_TRIM = 0.002  # of the subject's mass, left outside its bounds on each side
+_HALO = 3.5  # cells
+
+BoxEdges = Float[np.ndarray, "... 4"]
+
+
+class Subject:
+    """Maps are squares over the whole photo. Methods take the photo's edges on a canvas, and boxes there."""
+
+    def __init__(
+        self,
+        photo: Image.Image,
+        mask: UInt8[np.ndarray, "h w"],
+        heads: Float[np.ndarray, "n n"],
+        is_cut_out: bool,
+    ) -> None:
+        self.size, self.is_cut_out = photo.size, is_cut_out
+        self.pixels = np.asarray(photo.resize((GRID, GRID), Image.Resampling.BOX))
+        solid = (
+            4 * cv2.resize(mask, (GRID, GRID), interpolation=cv2.INTER_AREA).astype("f4") / 255 - 1.6
+        ).clip(0, 1)
+        self.is_found = bool(solid.any())
+        clutter = clutter_map(self.pixels, GRID)
+        # Top, right, bottom, left. A closed edge has nothing that could be made up beyond it.
+        self.roughness = np.array([_roughness(np.rot90(self.pixels, turns)) for turns in range(4)])
+        self.cut_off = np.array([np.rot90(solid, turns)[0].mean() > _CUT_OFF for turns in range(4)])
+        if is_cut_out:
+            self.roughness[:] = 0
+        self.closed = self.cut_off | (self.roughness > PLAIN_EDGE)
+        if not is_cut_out and np.count_nonzero(self.closed) < 2:
+            solid = np.maximum(solid, clutter > _OUTLINE)  # predictions miss cords and straps
+        self.solid = solid if solid.any() else np.ones_like(solid)
+        self.heads = cv2.resize((2 * heads - 0.6).clip(0, 1).astype("f4"), (GRID, GRID))
+        (left, right), (top, bottom) = (_span(self.solid.sum(axis)) for axis in (0, 1))
+        self.bounds = Box.from_edges(left, top, right, bottom)  # fractions of the photo
+        grey = cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY) / 255
+        halo = np.maximum(solid, 1.6 * cv2.GaussianBlur(solid, (0, 0), _HALO)).clip(0, 1)
+        self._maps = {"solid": self.solid, "heads": self.heads, "halo": halo, "clutter": clutter}
+        self._maps |= {"tone": grey, "tone squared": grey**2}
+        self._means = {name: BoxMeans(values) for name, values in self._maps.items()}
+
+    @cached_property
+    def focus(self) -> float:
+        """Across the photo, what a crop centres on if it cannot hold the whole subject."""
+        profile = (self.heads if self.heads.any() else self.solid).sum(0)
+        return float(profile @ (np.arange(GRID) + 0.5) / profile.sum() / GRID)
+
+    def mean(self, name: str, photo: BoxEdges, boxes: BoxEdges) -> Float[np.ndarray, "..."]:
+        """Of a map in each box. A box beyond the photo has the value of the nearest rim."""
+        return self._means[name](_fractions(photo, boxes))
+
+    def density(self, name: str, photo: BoxEdges, boxes: BoxEdges) -> Float[np.ndarray, "..."]:
+        """The same, with nothing beyond the photo."""
+        edges = _fractions(photo, boxes)
+        return self._means[name](edges) * area(edges.clip(0, 1)) / area(edges).clip(1e-9)
+
+    def share(self, name: str, photo: BoxEdges, boxes: BoxEdges) -> Float[np.ndarray, "..."]:
+        """How much of a whole map lies in each box."""
+        edges = (_fractions(photo, boxes).clip(0, 1) * GRID + 0.5).astype(int) / GRID
+        return self._means[name](edges) * area(edges).clip(0) / max(float(self._maps[name].mean()), 1e-9)
+
+
+def _fractions(photo: BoxEdges, boxes: BoxEdges) -> BoxEdges:
+    start, sides = photo[..., :2], photo[..., 2:] - photo[..., :2]
+    return (boxes - np.concatenate([start, start], -1)) / np.concatenate([sides, sides], -1)
+
+
+def _span(profile: Float[np.ndarray, " grid"]) -> tuple[float, float]:
+    start, end = np.searchsorted(profile.cumsum() / profile.sum(), [_TRIM, 1 - _TRIM])
+    return start / GRID, min(end + 1, GRID) / GRID
+
+
+def _roughness(pixels: UInt8[np.ndarray, "grid grid 3"]) -> float:
+    """The sharpest line or texture that meets the top edge."""
+    rim = pixels[:2] / 255
+    return float(max(abs(rim[:, 2:] - rim[:, :-2]).max(), abs(rim[1] - rim[0]).max()))

@@ -1,0 +1,48 @@
+"""The framings that a plan may have on one photo, given the brief's `fit`."""
+
+from ralf_jax.errors import naming
+from ralf_jax.layout.element import Box
+from ralf_jax.poster.framing.divisions import Division, divisions
+from ralf_jax.poster.framing.options import Framing, framings
+from ralf_jax.poster.framing.placement import Placement
+from ralf_jax.poster.plan import Plan
+from ralf_jax.poster.view import View
+from ralf_jax.typeset.packing import Packing
+
+
+def offered(view: View, plan: Plan, share: float = 1) -> list[Framing]:
+    """Each has room for the plan's blocks, which take at most `share` of what they might."""
+    size, fit, canvas = view.size, view.fit, Box(0, 0, *view.size[:2])
+    with naming(plan.spec.source):
+        pinned = fit.placement(view.image.size, size)
+    if not pinned and not _may_reframe(view, plan):
+        pinned = Placement.whole(*size[:2])
+    if pinned and (pinned.room != canvas or not plan.groups):
+        room = pinned.room.overlap(plan.area)
+        if packing := plan.packer.column(plan.scales, room.width, room.height * share):
+            return [Framing(pinned, Division(packing, None, (room,), pinned.window, canvas), canvas)]
+    found = list(divisions(_packings(plan, share), plan.area, size, plan.style))
+    found = [each for each in found if each.side == fit.side] or found if fit.side else found
+    if pinned:
+        return [Framing(pinned, each, each.stage) for each in found]
+    options = [framing for each in found for framing in framings(view.subject, size, each, fit.mode)]
+    return options or [framing for each in found for framing in framings(view.subject, size, each, "crop")]
+
+
+def _may_reframe(view: View, plan: Plan) -> bool:
+    """With no size asked for, the photo stays as it is unless words need room and no box refers to it."""
+    spec = plan.spec
+    is_tied = spec.avoid or any(part.box or part.near for part in spec.parts)
+    has_words = any(group.kind != "logo" for group in plan.groups)
+    return (
+        view.is_sized
+        or view.fit.mode in ("panel", "extend")
+        or (has_words and not is_tied and view.fit.mode == "auto")
+    )
+
+
+def _packings(plan: Plan, share: float) -> list[Packing]:
+    if share == 1:
+        return plan.packings
+    whole = plan.packer.column(plan.scales, plan.area.width, plan.area.height * share)
+    return plan.packer.packings(plan.scales, share) or ([whole] if whole else [])

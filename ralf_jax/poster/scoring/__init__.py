@@ -1,0 +1,1 @@
+"""The one scorer, which ranks a framing and a layout together."""

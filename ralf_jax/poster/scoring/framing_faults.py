@@ -1,0 +1,79 @@
+"""What is wrong with a framing, before any layout. Each fault is 0 at best, and about 1 when it spoils."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from jaxtyping import Float
+
+from ralf_jax.layout.boxes import area, intersection
+from ralf_jax.poster.framing.options import SHARP, Framing
+from ralf_jax.poster.framing.subject import PLAIN_EDGE
+from ralf_jax.poster.view import View
+
+Faults = dict[str, Float[np.ndarray, " n"]]
+
+_FULL_SUBJECT = 0.62  # the root of its bounds' area, over that of the canvas or, on a strip, its height
+_CUT = 0.05  # of the subject out of frame spoils a poster
+_AIR = 0.035  # of the shorter side, between the subject and an edge that the photo could have gone beyond
+_FULL_ROOM = 0.4  # of the canvas, for boxes that have no words to measure
+
+
+def framing_faults(view: View, framings: Sequence[Framing], has_words: bool, rtl: bool) -> Faults:
+    subject, size = view.subject, view.size
+    photo, shown, filled, stage = (
+        np.array([box.edges for box in boxes], float)
+        for boxes in zip(*((p.photo, p.shown, p.filled, stage) for p, _, stage in framings), strict=True)
+    )
+    canvas, sides = np.array([0, 0, *size[:2]]), np.tile(photo[:, 2:] - photo[:, :2], 2)
+    bounds = np.tile(photo[:, :2], 2) + sides * subject.bounds.edges
+    seen = np.concatenate([np.maximum(bounds, shown)[:, :2], np.minimum(bounds, shown)[:, 2:]], -1)
+    is_panel = np.array([each.placement.mode == "panel" for each in framings])
+    is_inset = is_panel & np.array([each.placement.filled != each.division.window for each in framings])
+    unit = min(math.sqrt(size.safe_box.area), 1.35 * min(size[:2]))
+    # Left, top, right, bottom. A subject that the photo itself cuts off is meant to touch the edge.
+    cut_off, roughness = np.roll(subject.cut_off, 1), np.roll(subject.roughness, 1)
+    air = np.concatenate([bounds[:, :2] - filled[:, :2], filled[:, 2:] - bounds[:, 2:]], -1) / min(size[:2])
+    made_up = abs(filled - shown) / np.tile(filled[:, 2:] - filled[:, :2], 2)
+    rooms = np.array([sum(room.area for room in each.division.rooms) for each in framings])
+    lost = {name: (1 - subject.share(name, photo, shown)).clip(0) for name in ("solid", "heads")}
+    middle, aim = (seen[:, :2] + seen[:, 2:]) / 2, (stage[:, :2] + stage[:, 2:]) / 2
+    packings = [each.division.packing for each in framings]
+    late = ("left" if rtl else "right"), "bottom"
+    matters = 1.0 if subject.is_found else 0.15  # without a subject, a crop loses nothing in particular
+    return {
+        "cut": matters * np.log1p(lost["solid"] / _CUT),
+        "cut bounds": matters * (1 - intersection(bounds, shown) / area(bounds)) / (4 * _CUT),
+        "cut head": np.sqrt(lost["heads"] / _CUT).clip(0, 3) if subject.heads.any() else np.zeros(len(photo)),
+        "tight": matters * (1 - air / _AIR).clip(0, 1)[:, ~cut_off].sum(-1) / 2,
+        "small subject": np.log(_FULL_SUBJECT * unit / np.sqrt(area(seen).clip(1))).clip(0),
+        "off stage": np.hypot(*((middle - aim) / (stage[:, 2:] - stage[:, :2]).clip(1)).T) * 3,
+        "under controls": (
+            subject.share("solid", photo, shown)
+            - subject.share("solid", photo, np.array(size.safe_box.edges, float))
+        ).clip(0),
+        "enlarged": np.log(sides[:, 0] / subject.size[0] / SHARP).clip(0),
+        "panel": is_panel.astype(float),
+        "inset": is_inset.astype(float),
+        "extended": np.zeros(len(photo)) if subject.is_cut_out else 1 - area(shown) / area(filled),
+        "rough ground": ((made_up > 0) * (roughness / PLAIN_EDGE) ** 2).max(-1),
+        "reframed": np.zeros(len(photo)) if view.is_sized else (photo != canvas).any(-1) * 1.0,
+        "words last": np.array([1.0 if each.division.side in late else 0.0 for each in framings]),
+        "split": np.array([len(each.division.rooms) - 1.0 for each in framings]),
+        "small type": np.array([math.log(each.scale.full / each.scale.headline) for each in packings]).clip(0)
+        if has_words
+        else np.log(_FULL_ROOM * area(canvas) / rooms).clip(0),
+        "tiny type": np.array(
+            [math.log(each.scale.comfortable / each.scale.headline) for each in packings]
+        ).clip(0),
+        "bad breaks": np.array([each.flaws for each in packings]),
+        "empty room": np.array([_emptiness(each) for each in framings]) * is_panel
+        if has_words
+        else np.zeros(len(photo)),
+    }
+
+
+def _emptiness(framing: Framing) -> float:
+    """The log of how far the rooms are from being a third full of blocks."""
+    blocks = sum(block.width * block.height for block in framing.division.packing.blocks.values())
+    return max(0, math.log(sum(room.area for room in framing.division.rooms) / max(3 * blocks, 1)))

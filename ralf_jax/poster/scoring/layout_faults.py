@@ -1,0 +1,71 @@
+"""What is wrong with how boxes lie beside each other. Each fault is 0 at best, and about 1 when it spoils."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+from jaxtyping import Float
+
+from ralf_jax.layout.element import Box
+
+_SAME_EDGE = 0.006  # of the canvas's width
+_STACKED = 3.5  # gaps: boxes this close, one above the other, read as one stack
+_FULL_COVERAGE = 0.18  # of the canvas. Without a reward for size, the smallest layout would hide the least.
+
+
+def layout_faults(
+    boxes: Sequence[Box], read: Sequence[int], rooms: Sequence[Box], size: tuple[int, int], gap: float
+) -> dict[str, float]:
+    """`boxes` lie on the ground, and `read` are those with words, in reading order. `gap` is the style's."""
+    edges, room = np.array([box.edges for box in boxes]), Box.around(rooms)
+    lines, middles = _lines(edges), (edges[:, 1] + edges[:, 3]) / 2
+    misses = abs(lines[:, None] - lines).min(-1) / (_SAME_EDGE * size[0])
+    across = np.maximum(edges[:, None, 0] - edges[:, 2], edges[:, 0] - edges[:, None, 2])
+    down = np.maximum(edges[:, None, 1] - edges[:, 3], edges[:, 1] - edges[:, None, 3])
+    others = ~np.eye(len(edges), dtype=bool)
+    stacked, beside = others & (across < 0) & (down < _STACKED * gap), others & (down < 0)
+    level = np.min([abs(each[:, None] - each) for each in (edges[:, 1], middles, edges[:, 3])], 0) / (
+        0.3 * gap
+    )
+    own = np.minimum(
+        *(abs(lines - _lines(np.array([frame.edges]))).min(-1) for frame in (room, Box(0, 0, *size)))
+    )
+    nearest = np.minimum(misses, np.where(beside, level, np.inf)).min(-1, where=others, initial=np.inf)
+    apart = np.maximum(across, down)[np.triu_indices(len(edges), 1)] / gap
+    margins = np.minimum(edges[:, :2], size - edges[:, 2:]).min(-1) / min(0.6 * gap, 0.08 * min(size))
+    ends = np.min([abs(edges[:, [1, 3]] - [each.top, each.bottom]).min(-1) for each in rooms], 0) / gap
+    company = np.maximum(across, down).min(-1, where=others, initial=np.inf) / gap
+    adrift = np.minimum(ends, company - 2).clip(0, 3) / 3 if len(edges) > 1 else np.zeros(1)
+    return {
+        "ragged": float(np.minimum(nearest, own / (_SAME_EDGE * size[0])).clip(0, 1).mean()) * 2,
+        "staggered": float(misses.clip(0, 1)[stacked].sum() / 2),
+        "uneven row": float((level.clip(0, 1) * (misses > 1))[beside].sum() / 4),
+        "cramped": float((1 - apart / 0.85).clip(0, 1).sum() * 2 + (1 - margins).clip(0, 1).sum()),
+        "adrift": float(adrift[list(read[1:])].sum() + np.delete(adrift, read).sum()),
+        "lopsided": max(_lopsided(boxes, each) for each in rooms),
+        "out of order": float(sum(1 for a, b in combinations(read, 2) if _comes_first(boxes[b], boxes[a]))),
+    }
+
+
+def sparseness(boxes: Sequence[Box], size: tuple[int, int]) -> float:
+    return max(0, float(np.log(_FULL_COVERAGE * size[0] * size[1] / sum(box.area for box in boxes))))
+
+
+def _lines(edges: Float[np.ndarray, "n 4"]) -> Float[np.ndarray, "n 3"]:
+    return np.stack([edges[:, 0], (edges[:, 0] + edges[:, 2]) / 2, edges[:, 2]], -1)
+
+
+def _lopsided(boxes: Sequence[Box], room: Box) -> float:
+    """How unevenly the boxes in a room leave space above and below them."""
+    inside = [box for box in boxes if room.overlap(box).area > box.area / 2]
+    whole = Box.around(inside or [room])
+    return min(1, abs(whole.top - room.top - (room.bottom - whole.bottom)) / max(room.height, 1) * 2)
+
+
+def _comes_first(box: Box, other: Box) -> bool:
+    is_beside = box.top < other.bottom and other.top < box.bottom
+    return (
+        box.right <= other.left and box.top < other.top + other.height / 2
+        if is_beside
+        else box.top < other.top
+    )

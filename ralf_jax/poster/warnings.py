@@ -1,0 +1,128 @@
+"""Why a poster may be worth a second look. It judges the finished scene, and knows nothing of the search."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+import numpy as np
+
+from ralf_jax.layout.element import UNDERLAY, Box, Element
+from ralf_jax.poster.framing.options import SHARP
+from ralf_jax.poster.framing.placement import Placement
+from ralf_jax.poster.framing.subject import Subject
+from ralf_jax.render.blocks import group_of
+from ralf_jax.render.compose import BACKING
+from ralf_jax.render.scene import Picture, Scene, Words
+from ralf_jax.typeset.roles import reads_leftwards
+from ralf_jax.typeset.scale import is_readable_logo
+from ralf_jax.typeset.text import min_size
+
+_SMALL_HEADLINE = 0.045  # of the root of the canvas's area
+_SMALL_TEXT = 9.5  # pixels, for all but the legal line
+_LOST = 0.05  # of the subject, out of frame or covered
+_LOST_HEAD = 0.03
+_CROWDED = 0.35  # two blocks this close, in legible sizes, all but touch
+_SOFT = 1.4 * SHARP  # an enlargement
+_LEAST_PRINT_DPI = 120
+_SMALL_PHOTO = 0.2  # of the square on the canvas's shorter side
+
+
+def warnings_of(
+    scene: Scene, placement: Placement, subject: Subject, asked: Sequence[Element], left_out: Sequence[str]
+) -> tuple[str, ...]:
+    """`asked` are the elements before they were set."""
+    elements = [layer.element for layer in scene.layers if layer.element]
+    return (
+        *(f"{name!r} is optional, and was left out for lack of room" for name in left_out),
+        *_of_the_type(scene, {element.id: element.content.font_size for element in asked}),
+        *_of_the_order([element for element in elements if element.content.font_size]),
+        *_of_the_spacing(elements, placement, scene.size),
+        *_of_the_photo(scene, elements, placement, subject),
+    )
+
+
+def _of_the_type(scene: Scene, asked: dict[str, float | None]) -> Iterator[str]:
+    for layer in scene.layers:
+        if layer.name == BACKING and not layer.element:
+            yield f"{layer.group!r} needed a panel behind it to be read"
+        if not (element := layer.element) or element.label == UNDERLAY:
+            continue
+        last, role = layer.marks[-1], element.content.role
+        if isinstance(last, Picture):
+            if not is_readable_logo(*last.box[2:]):
+                yield f"{element.id!r} is too small to read, at {last.box.width:.0f}x{last.box.height:.0f} px"
+            if len(layer.marks) > 1:
+                yield f"{element.id!r} needed a plate to show; give a version for this ground"
+        elif not element.content.text:
+            yield f"{element.id!r} is an empty box"
+        elif isinstance(last, Words):
+            least = _SMALL_HEADLINE * math.sqrt(math.prod(scene.size)) if role == "headline" else 0
+            if last.size < max(least, min_size(*scene.size), 0 if role == "legal" else _SMALL_TEXT) - 0.05:
+                yield f"{element.id!r} is small, at {last.size:.0f} px"
+            if last.size < (asked.get(element.id) or 0) - 0.05:
+                yield f"{element.id!r} fits its box only at {last.size:.0f} px, not its font_size"
+
+
+def _of_the_order(texts: Sequence[Element]) -> Iterator[str]:
+    first = {element.content.role: element for element in reversed(texts)}
+    rtl = reads_leftwards([element.content for element in texts])
+
+    def size(element: Element) -> float:
+        return element.content.font_size or 0
+
+    def is_before(a: Box, b: Box) -> bool:
+        if a.top < b.bottom and b.top < a.bottom:
+            return a.left >= b.right if rtl else a.right <= b.left
+        return a.top < b.top
+
+    if headline := first.get("headline"):
+        for each in texts:
+            if size(each) > size(headline) and each.content.role not in ("headline", "price"):
+                yield f"{each.id!r} is larger than the headline"
+            if each.content.role in ("subhead", "body", "legal") and is_before(each.box, headline.box):
+                yield f"{each.id!r} is read before the headline"
+    if (price := first.get("price")) and (old := first.get("old_price")):
+        if size(old) >= size(price):
+            yield f"{old.id!r} is as large as the price"
+        if (is_before(old.box, price.box) and old.box.bottom <= price.box.top) or old.box.gap(
+            price.box
+        ) > 2 * size(price):
+            yield f"{old.id!r} is not beside or under the price"
+
+
+def _of_the_spacing(
+    elements: Sequence[Element], placement: Placement, size: tuple[int, int]
+) -> Iterator[str]:
+    shown = [element for element in elements if element.label != UNDERLAY]
+    for a, b in combinations(shown, 2):
+        is_one_block = group_of(a) and group_of(a) == group_of(b)
+        if a.box.gap(b.box) < (-0.5 if is_one_block else _CROWDED * min_size(*size)):
+            yield f"{a.id!r} and {b.id!r} are crowded"
+    for element in shown:
+        if 0.5 < placement.filled.overlap(element.box).area < element.box.area - 0.5:
+            yield f"{element.id!r} lies across the edge of the photo"
+
+
+def _of_the_photo(
+    scene: Scene, elements: Sequence[Element], placement: Placement, subject: Subject
+) -> Iterator[str]:
+    photo, shown = np.array(placement.photo.edges, float), placement.shown
+    outer = [
+        e.box
+        for e in elements
+        if e.label == UNDERLAY or all(o.label != UNDERLAY or o.box.gap(e.box) >= 0 for o in elements)
+    ]
+    over = np.reshape([box.overlap(shown).edges for box in outer], (-1, 4))
+    parts = [("solid", "the subject", _LOST)] if subject.is_found else []
+    for name, what, most in parts + ([("heads", "a head", _LOST_HEAD)] if subject.heads.any() else []):
+        if (cut := 1 - subject.share(name, photo, np.array(shown.edges, float))) > most:
+            yield f"{cut:.0%} of {what} is out of frame"
+        if (covered := subject.share(name, photo, over).sum()) >= most:
+            yield f"{covered:.0%} of {what} is covered"
+    zoom = placement.photo.width / subject.size[0]
+    if scene.dpi and scene.dpi / zoom < min(_LEAST_PRINT_DPI, scene.dpi / SHARP):
+        yield f"the photo has a low resolution: {scene.dpi / zoom:.0f} dpi at this size"
+    elif not scene.dpi and zoom > _SOFT:
+        yield f"the photo has a low resolution: it is enlarged {zoom:.1f} times"
+    if placement.filled.area < _SMALL_PHOTO * min(scene.size) ** 2:
+        yield "the photo is small"
