@@ -1,13 +1,14 @@
 """The grain pipeline. Batch number i depends on i and the seed alone, so a step is also a data position."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Self
+from typing import NamedTuple, Self
 
 import grain
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Float, Int
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
 from ralf_jax.data.dataset import Split
@@ -18,9 +19,11 @@ from ralf_jax.files.documents import FieldError
 from ralf_jax.generators.interface import Batch
 from ralf_jax.generators.recipe import Share
 from ralf_jax.layout.conditions import TASKS
-from ralf_jax.layout.layouts import stack
+from ralf_jax.layout.layouts import Layout, concatenate, stack
 from ralf_jax.models.config import ModelConfig
 from ralf_jax.models.inputs import Inputs
+
+_REHEARSED = 0.25  # of the samples, in a run that has a rehearsal
 
 
 @dataclass(frozen=True)
@@ -51,24 +54,44 @@ class DataConfig:
         return self
 
 
+class Rehearsal(NamedTuple):
+    """Layouts for a split's canvases that are not its own, and so are never neighbours. Some may be empty."""
+
+    records: Int[np.ndarray, " n"]
+    layouts: Layout
+
+
 class SampleSource:
-    """Makes one training sample from a row of a split's layouts."""
+    """Makes one training sample from a row of a split's layouts, which run on into the rehearsal's."""
 
     def __init__(
-        self, split: Split, features: Float[np.ndarray, "layouts width"], data: DataConfig, model: ModelConfig
+        self,
+        split: Split,
+        features: Float[np.ndarray, "layouts width"],
+        data: DataConfig,
+        model: ModelConfig,
+        rehearsal: Rehearsal | None = None,
     ) -> None:
         weights = np.array(list(data.tasks.values()), float)
         self._split, self._features, self._data, self._model = split, features, data, model
         self._tasks, self._shares = list(data.tasks), weights.cumsum() / weights.sum()
+        self.layouts, self._owners = split.layouts, split.owners
+        if rehearsal:
+            self.layouts = concatenate([split.layouts, rehearsal.layouts])
+            self._owners = np.append(split.owners, rehearsal.records)
         self._neighbours = Neighbours(
             split, model.neighbours, data.own_style, data.short_lists, data.neighbour_lists
         )
 
     def __call__(self, row: int, rng: np.random.Generator, slots: int) -> Batch:
-        split, record = self._split, self._split.owners[row]
+        split, record = self._split, self._owners[row]
         task = self._tasks[np.searchsorted(self._shares[:-1], rng.random(), side="right")]
         aspect = split.sizes[record, 0] / split.sizes[record, 1]
-        layout = split.layouts.take(row)
+        layout = self.layouts.take(row)
+        if row >= len(
+            split.owners
+        ):  # its labels are given, so that it is the posters that decide what to add
+            task, row = "labels", split.starts[record]
         condition, target = pose(task, layout, split.labels, aspect, self._data.paper_order, rng)
         rows = self._neighbours(row, rng)
         neighbours = self._features[rows] * (rows >= 0)[:, None]
@@ -86,14 +109,19 @@ def batches(
     seed: int,
     host: int = 0,
     hosts: int = 1,
+    rehearsal: Rehearsal | None = None,
 ) -> grain.MapDataset[Batch]:
     """One host's share of each batch, without end. `features` encodes each of the split's layouts."""
-    samples, sizes = SampleSource(split, features, data, model), sorted({*data.buckets, model.slots})
+    samples, sizes = (
+        SampleSource(split, features, data, model, rehearsal),
+        sorted({*data.buckets, model.slots}),
+    )
+    epoch = _epoch(samples.layouts, len(split.owners))
     # A bucket keeps a slot free for the end token, unless it is the last.
-    buckets = np.searchsorted(sizes[:-1], split.layouts.present.sum(-1), side="right")
+    buckets = np.searchsorted(sizes[:-1], samples.layouts.present.sum(-1)[epoch], side="right")
     parts, weights = [], []
     for bucket in np.unique(buckets):
-        rows = np.flatnonzero(buckets == bucket)
+        rows = epoch[buckets == bucket]
         stream = (
             grain.MapDataset.source(rows.tolist()).seed(seed * len(sizes) + int(bucket)).shuffle().repeat()
         )
@@ -101,3 +129,13 @@ def batches(
         parts.append(stream.batch(data.batch // hosts, batch_fn=stack)[host::hosts])
         weights.append(len(rows))
     return grain.MapDataset.mix(parts, weights)
+
+
+def _epoch(layouts: Layout, own: int) -> Int[np.ndarray, " n"]:
+    """The rows of one pass. The first `own` and the rehearsed ones are each repeated to their share."""
+    rehearsed = own + np.flatnonzero(layouts.present[own:].any(-1))
+    if not len(rehearsed):
+        return np.arange(own)
+    odds = _REHEARSED / (1 - _REHEARSED)
+    posters = np.tile(np.arange(own), math.ceil(len(rehearsed) / odds / own))
+    return np.append(posters, np.resize(rehearsed, round(odds * len(posters))))

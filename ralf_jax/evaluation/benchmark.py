@@ -1,22 +1,20 @@
 """Scores a model on a split, or a file of anyone's layouts, beside Real Data and Top-1 Retrieval."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from platformdirs import user_cache_path
 
 from ralf_jax.data.dataset import Split
 from ralf_jax.errors import InputError
-from ralf_jax.evaluation.box_metrics import prepare
 from ralf_jax.evaluation.canvases import file_canvases, split_canvases
-from ralf_jax.evaluation.distribution import FidNetwork, FidRecipe, distribution_scores
+from ralf_jax.evaluation.distribution import distribution_scores
+from ralf_jax.evaluation.fid_network import FidNetwork
 from ralf_jax.evaluation.report import Report, ScoreRow
-from ralf_jax.evaluation.sampling import conditions_for, sample_split
+from ralf_jax.evaluation.sampling import attempts_at, conditions_for, sample_split
 from ralf_jax.evaluation.scoring import score
 from ralf_jax.evaluation.violations import violation_rate
 from ralf_jax.files.folders import read_manifest
@@ -42,7 +40,6 @@ class EvaluationSettings:
     saliency_maps: Path | None = None
     neighbour_lists: Path | None = None
     fid_network: Path | None = None
-    fid_recipe: FidRecipe = field(default_factory=FidRecipe)
 
 
 class _Reference:
@@ -65,27 +62,19 @@ class _Reference:
 
     @cached_property
     def fid(self) -> FidNetwork | None:
-        """One network for a data set and a recipe, so that every model's FID is on the same scale."""
-        labels, recipe = len(self.split.labels), self._settings.fid_recipe
-        if self.truth is None or not (self._settings.fid_network or "train" in self._splits):
+        if self.truth is None:
             return None
         if self._settings.fid_network:
-            return FidNetwork.load(self._settings.fid_network, labels)
-        layouts = Split(self._data, "train").layouts
-        digest = hashlib.sha256(
-            b"".join([recipe.key(labels), layouts.labels.tobytes(), layouts.boxes.tobytes()])
-        )
-        file = user_cache_path("ralf-jax") / "fid" / f"{digest.hexdigest()[:24]}.safetensors"
-        if not file.exists():
-            file.parent.mkdir(parents=True, exist_ok=True)
-            FidNetwork.train(layouts, labels, recipe).save(file)
-        return FidNetwork.load(file, labels)
+            return FidNetwork.load(self._settings.fid_network, self.split.labels)
+        if "train" not in self._splits:
+            return None
+        train = Split(self._data, "train")
+        return FidNetwork.of(train.layouts, train.labels)
 
     def likeness(self, layouts: Layout, labels: Sequence[str]) -> dict[str, float]:
         if self.fid is None or self.truth is None:
             return {}
-        own = prepare(layouts.relabelled(labels, self.split.labels))
-        return distribution_scores(self.fid.features(prepare(self.truth)), self.fid.features(own))
+        return distribution_scores(self.fid(self.truth, self.split.labels), self.fid(layouts, labels))
 
     def own_likeness(self) -> dict[str, float]:
         """For the Real Data row, as many layouts of another split stand in for generated ones."""
@@ -114,6 +103,8 @@ def evaluate_model(
     searches = library is not None and not settings.neighbour_lists
     reference = _Reference(settings.data, settings, model.perception.embedder if searches else "")
     split, count = reference.split, reference.count
+    if settings.fid_network:
+        _ = reference.fid  # the wrong one is refused before any sampling
     if model.config.image == "patches" and split.perception.features != model.perception.features:
         raise InputError(f"{settings.data}: features: are {split.perception.features}, not the model's")
     labels = tuple(sorted({*model.labels, *split.labels}))
@@ -135,9 +126,11 @@ def evaluate_model(
     if model.config.reads_canvases and library and posters:
         record_of = {name: record for record, name in enumerate(posters.ids)}
         pictures = posters, np.array([record_of[name] for name in library.ids])
+    attempts = 1
     for seed in range(settings.seeds):
         conditions = conditions_for(model, split, count, task, seed)
         layouts = sample_split(model, split, conditions, references, rows, seed, pictures)
+        attempts = max(attempts, attempts_at(conditions))
         violations.append(violation_rate(stack(conditions), layouts))
         sets.append((model.name, layouts.relabelled(model.labels, labels)))
 
@@ -151,7 +144,8 @@ def evaluate_model(
         "split": reference.name,
         "task": task,
         "seeds": list(range(settings.seeds)),
-        "candidates": 1,
+        "candidates": attempts,
+        "kept": "the first that meets no dead end" if attempts > 1 else "the only one",
         "sampling": "the generator's own, with no masks but the task's, no snapping and no ranking",
         "order": "top to bottom" if model.trained_on.paper_order else "as in a brief",
         "retrieval": "published lists" if settings.neighbour_lists else split.perception.embedder,

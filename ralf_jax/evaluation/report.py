@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from ralf_jax.evaluation.canvases import Canvases
-from ralf_jax.evaluation.distribution import FidNetwork
+from ralf_jax.evaluation.fid_network import FidNetwork
 from ralf_jax.evaluation.pictures import wireframe
 from ralf_jax.evaluation.scoring import Scores
 from ralf_jax.files.folders import write_arrays, write_folder
@@ -75,6 +75,7 @@ class Report:
             "resolution": self.canvases.read(0)[1].shape[::-1],
             "saliency": self.canvases.saliency,
             "fid_network": self.fid_network.hash if self.fid_network else None,
+            "fid_trained_on": self.fid_network.origin.model_dump() if self.fid_network else None,
         }
         rows = {row.name: row.summary() for row in self.rows}
         scores = {**self.rows[-1].summary(), "rows": rows, "protocol": protocol}

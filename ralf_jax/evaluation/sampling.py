@@ -1,4 +1,4 @@
-"""Layouts for every canvas of a split, under the paper's protocol: top-5, one sample, no extra masks."""
+"""Layouts for every canvas of a split, under the paper's protocol: top-5, no ranking, no extra masks."""
 
 import jax
 import numpy as np
@@ -38,6 +38,11 @@ def conditions_for(model: Model, split: Split, count: int, task: str, seed: int)
     return conditions
 
 
+def attempts_at(conditions: list[Condition]) -> int:
+    """How many samples are drawn for each. Only relations can lead to a dead end."""
+    return ATTEMPTS if any(each.relations.any() or (each.regions >= 0).any() for each in conditions) else 1
+
+
 def sample_split(
     model: Model,
     split: Split,
@@ -59,7 +64,7 @@ def sample_split(
         np.arange(-(-count // (hosts * size)) * hosts * size).clip(max=count - 1).reshape(hosts, -1, size)
     )
     divided = NamedSharding(Mesh(np.array(devices), ("data",)), PartitionSpec("data"))
-    attempts = ATTEMPTS if any(c.relations.any() or (c.regions >= 0).any() for c in conditions) else 1
+    attempts = attempts_at(conditions)
     split_key = jax.vmap(
         lambda record: jax.random.split(jax.random.fold_in(jax.random.key(seed), record), attempts)
     )

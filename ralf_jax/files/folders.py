@@ -37,7 +37,7 @@ class WriteError(InputError):
 
 
 @contextmanager
-def needing_room(path: Path) -> Iterator[None]:
+def needing_room(path: Path | str) -> Iterator[None]:
     """Gives one line for a full disk, whichever library was writing to `path`."""
     try:
         yield

@@ -2,20 +2,23 @@
 
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import jax
 import numpy as np
 import optax
-from jaxtyping import Array, Float
+from jaxtyping import Array, Float, Int
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
 from tqdm import trange
 
+from ralf_jax.files.folders import read_arrays, write_arrays
 from ralf_jax.generators.interface import Weights
 from ralf_jax.layout.layouts import Layout, canonical_order, stack
 from ralf_jax.models.layout_encoder import LayoutEncoder, Pretraining
 
 _CHUNK = 512
+_SAVE_EVERY = 500  # steps
 
 
 @dataclass(frozen=True)
@@ -32,14 +35,18 @@ class LayoutFeatures:
 
     @classmethod
     def pretrain(
-        cls, encoder: LayoutEncoder, layouts: Layout, config: PretrainingConfig, seed: int
+        cls, encoder: LayoutEncoder, layouts: Layout, config: PretrainingConfig, seed: int, progress: Path
     ) -> "LayoutFeatures":
+        """The file `progress` lets a stopped call go on to the same weights. It is removed at the end."""
         network, rng, key = Pretraining(encoder), np.random.default_rng(seed), jax.random.key(seed)
         rate = optax.warmup_cosine_decay_schedule(0, config.rate, config.steps // 20, config.steps + 1)
         optimizer = optax.chain(optax.clip_by_global_norm(1), optax.adamw(rate, weight_decay=0.01))
 
+        def rows() -> Int[np.ndarray, " batch"]:
+            return rng.integers(len(layouts.labels), size=config.batch)
+
         def draw() -> Layout:
-            drawn = (layouts.take(row) for row in rng.integers(len(layouts.labels), size=config.batch))
+            drawn = (layouts.take(row) for row in rows())
             return stack([layout.take(canonical_order(layout)) for layout in drawn])
 
         @partial(jax.jit, donate_argnums=(0, 1))
@@ -50,9 +57,20 @@ class LayoutFeatures:
             return optax.apply_updates(params, updates), moments  # type: ignore[return-value]
 
         params = jax.jit(network.init)(key, draw(), key)
-        moments = jax.jit(optimizer.init)(params)
-        for step in trange(config.steps, desc="layout encoder", leave=False, mininterval=1):
+        moments, done = jax.jit(optimizer.init)(params), 0
+        if progress.exists():
+            saved, (leaves, tree) = read_arrays(progress), jax.tree.flatten((params, moments))
+            params, moments = jax.tree.unflatten(tree, [saved[str(at)] for at in range(len(leaves))])
+            done = int(saved["steps"])
+        for _ in range(done):  # the batches go on from where they were
+            rows()
+        bar = {"initial": done, "total": config.steps, "leave": False, "mininterval": 1}
+        for step in trange(done, config.steps, desc="layout encoder", **bar):
             params, moments = update(params, moments, draw(), step)
+            if (step + 1) % _SAVE_EVERY == 0:
+                leaves = jax.tree.leaves((params, moments))
+                write_arrays(progress, {"steps": step + 1} | {str(at): x for at, x in enumerate(leaves)})
+        progress.unlink(missing_ok=True)
         return cls(encoder, jax.device_get(params["params"]["encoder"]))
 
     def __call__(self, layouts: Layout) -> Float[np.ndarray, "n width"]:

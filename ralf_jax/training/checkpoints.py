@@ -1,5 +1,6 @@
 """Orbax checkpoints. State is the same on every device, so one host saves and restores it alone."""
 
+import errno
 import os
 import shutil
 from pathlib import Path
@@ -14,6 +15,7 @@ from ralf_jax.generators.interface import State, Weights
 os.environ.setdefault("NO_GCE_CHECK", "true")  # Orbax brings libraries that look for a cloud metadata server
 
 KEPT = 2
+_METADATA_BYTES = 2**23  # a generous bound on what Orbax writes beside the arrays
 
 
 class Checkpoints:
@@ -33,10 +35,18 @@ class Checkpoints:
 
     def save(self, step: int, state: State, weights: Weights) -> None:
         self._folder.mkdir(exist_ok=True)
+        self._clear_leftovers()  # those of a save that failed may be what fills the disk
+        # Once a write has failed, Orbax's threads print hundreds of lines that cannot be caught.
+        needed = _METADATA_BYTES + sum(np.asarray(leaf).nbytes for leaf in jax.tree.leaves((state, weights)))
+        if shutil.disk_usage(self._folder).free < needed:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         items = {"state": ocp.args.PyTreeSave(state), "weights": ocp.args.PyTreeSave(weights)}
         self._checkpointer().save(self._folder / str(step), ocp.args.Composite(**items))
         for old in self.steps[:-KEPT]:
             (self._folder / str(old)).rename(self._folder / f"{old}.old")
+        self._clear_leftovers()
+
+    def _clear_leftovers(self) -> None:
         for path in self._folder.iterdir():
             if path.is_dir() and not path.name.isdigit():
                 shutil.rmtree(path)

@@ -34,6 +34,7 @@ class RunConfig:
     pretraining: PretrainingConfig = field(default_factory=PretrainingConfig)
     prepared: str = ""  # another run on the same data, whose layout encoder is taken over
     start: str = ""  # a model folder to fine-tune, or "starter"
+    keep_labels: bool = True  # a fine-tuned model keeps the labels of `start`, beside the data set's
     library_size: NonNegativeInt = 0  # how many training records the exported library keeps; 0 for all
     checkpoint_every: PositiveInt = 1000
     log_every: PositiveInt = 50

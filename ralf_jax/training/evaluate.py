@@ -6,7 +6,6 @@ from pathlib import Path
 from ralf_jax.data.dataset import Split
 from ralf_jax.errors import InputError
 from ralf_jax.evaluation.benchmark import EvaluationSettings, evaluate_model
-from ralf_jax.evaluation.distribution import FidRecipe
 from ralf_jax.evaluation.report import Report
 from ralf_jax.files.folders import read_manifest
 from ralf_jax.generators.model import LIBRARY, Model
@@ -22,10 +21,9 @@ def evaluate(place: str, library: Path | None, settings: EvaluationSettings) -> 
         model, step = Model.load(source), read_manifest(source, "model")["step"]
     else:
         (model, step), config = Workdir(source).model(), Workdir(source).config
-        recipe = FidRecipe(config.model.layout_width, config.model.layout_layers, config.pretraining)
         if config.data.neighbour_lists and not (settings.data or library or settings.neighbour_lists):
             settings = replace(settings, neighbour_lists=Path(config.data.neighbour_lists))
-        settings = replace(settings, data=settings.data or local_copy(config.data.path), fid_recipe=recipe)
+        settings = replace(settings, data=settings.data or local_copy(config.data.path))
         if model.config.reads_canvases and not library:
             posters = Split(local_copy(config.data.path), "train")
     references = None

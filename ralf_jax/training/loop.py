@@ -3,13 +3,15 @@
 Host 0 alone uses the workdir, and hands the others what they need of it.
 """
 
+import json
 import signal
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,14 +24,20 @@ from tqdm import tqdm
 
 from ralf_jax.data.pipeline import batches
 from ralf_jax.errors import InputError
-from ralf_jax.files.folders import write_arrays
+from ralf_jax.files.folders import needing_room
 from ralf_jax.generators.interface import Batch, Generator, State
 from ralf_jax.generators.model import make_generator
 from ralf_jax.training.config import RunConfig
-from ralf_jax.training.preparation import for_generator, open_data, prepare_retrieval
+from ralf_jax.training.preparation import (
+    for_generator,
+    open_data,
+    open_run,
+    prepare_retrieval,
+    stored_rehearsal,
+)
 from ralf_jax.training.recorder import Recorder
 from ralf_jax.training.remote import local_copy, upload
-from ralf_jax.training.warm_start import carried_over
+from ralf_jax.training.warm_start import with_labels
 from ralf_jax.training.workdir import Workdir
 
 
@@ -38,29 +46,27 @@ def train(config: RunConfig, workdir: str, prepare_only: bool = False) -> int:
     if config.data.batch % jax.device_count():
         raise InputError(f"config: data.batch: must be a multiple of the {jax.device_count()} devices")
     with ExitStack() as stack:
+        stack.enter_context(needing_room(workdir))
         run = None if jax.process_index() else Workdir(local_copy(workdir))
         if run:
             stack.enter_context(run.locked())
         home = run.path if run else Path(stack.enter_context(tempfile.TemporaryDirectory()))
         split, config = open_data(config, home)
-        generator = make_generator(config.generator, config.model, split.labels, config.recipe)
-        config = replace(config, data=for_generator(config.data, generator))
+        build = partial(make_generator, config.generator, config.model, recipe=config.recipe)
+        config = replace(config, data=for_generator(config.data, build(split.labels)))
+        variables = open_run(config, run, split) if run else None
+        split = with_labels(split, _names_from_host_0(run.labels if run else ()))
+        generator, rehearsal = build(split.labels), stored_rehearsal(run, config.model.slots)
         features, step = np.zeros((len(split.owners), config.model.layout_width), np.float32), 0
-        variables = None
         if run:
-            if config.start and not run.checkpoints.latest:
-                variables, encoder = carried_over(config, split)
-            run.begin(config, split.manifest)
-            if variables and encoder:
-                write_arrays(run.layout_encoder, encoder)
             features, step = prepare_retrieval(config, run, split), run.checkpoints.latest
             upload(workdir)
-        features, step = _from_host_0((features, step))
+        features, rehearsal, step = _from_host_0((features, rehearsal, step))
         if prepare_only or step == config.recipe.steps:
             return int(step)
 
         hosts = jax.process_index(), jax.process_count()
-        dataset = batches(split, features, config.data, config.model, config.seed, *hosts)
+        dataset = batches(split, features, config.data, config.model, config.seed, *hosts, rehearsal)
         state = generator.init(jax.random.key(config.seed), dataset[0], split.layouts)
         if config.start and not step:
             state = _from_host_0(state._replace(variables=variables) if run else state)
@@ -116,6 +122,13 @@ def _steps(
 
 def _from_host_0(tree: Any) -> Any:
     return multihost_utils.broadcast_one_to_all(tree) if jax.process_count() > 1 else tree
+
+
+def _names_from_host_0(names: Sequence[str]) -> list[str]:
+    """Only arrays can be sent, and every host must know their size."""
+    text = np.frombuffer(json.dumps(names).encode(), np.uint8)
+    sent = _from_host_0(np.resize(text, int(_from_host_0(len(text)))))
+    return json.loads(sent.astype(np.uint8).tobytes())
 
 
 def _prefetched(dataset: grain.MapDataset[Batch], workers: int) -> grain.DatasetIterator[Batch]:

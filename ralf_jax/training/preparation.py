@@ -2,23 +2,25 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from jaxtyping import Float
 
 from ralf_jax.data.builder import find_builder
 from ralf_jax.data.dataset import Split
-from ralf_jax.data.pipeline import DataConfig
+from ralf_jax.data.pipeline import DataConfig, Rehearsal
 from ralf_jax.data.plan import Options
 from ralf_jax.errors import InputError
 from ralf_jax.files.folders import read_arrays, read_manifest, write_arrays
-from ralf_jax.generators.interface import Generator
+from ralf_jax.generators.interface import Generator, Weights
 from ralf_jax.generators.layout_features import LayoutFeatures
 from ralf_jax.generators.model import layout_encoder
 from ralf_jax.layout.conditions import TASKS
-from ralf_jax.training.config import RunConfig
+from ralf_jax.layout.layouts import Layout
+from ralf_jax.training.config import RunConfig, lessons
+from ralf_jax.training.rehearsal import no_rehearsal, rehearse
 from ralf_jax.training.remote import is_remote, local_copy
+from ralf_jax.training.warm_start import relabelled, starting_model, with_labels
 from ralf_jax.training.workdir import Workdir
 from ralf_jax.vision.perception import BACKBONES
 
@@ -35,7 +37,10 @@ def open_data(config: RunConfig, home: Path) -> tuple[Split, RunConfig]:
     folder = local_copy(data.path)
     if data.path == PLAIN_SHAPES and not folder.exists():
         folder = home / ".shapes"
-        if not folder.exists():
+        untrained = not Workdir(home).checkpoints.latest
+        if not folder.exists() or (
+            untrained and read_manifest(folder, "dataset")["slots"] != config.model.slots
+        ):
             options = Options(
                 perception=BACKBONES["pixels"], slots=config.model.slots, canvases=50, layouts=8
             )
@@ -53,6 +58,34 @@ def open_data(config: RunConfig, home: Path) -> tuple[Split, RunConfig]:
     return split, replace(config, data=replace(data, path=path, neighbour_lists=lists))
 
 
+def open_run(config: RunConfig, run: Workdir, split: Split) -> Weights | None:
+    """Until its first checkpoint, a run begins anew with any settings. Returns the weights to fine-tune."""
+    if run.checkpoints.latest:
+        run.resume(config, split.manifest)
+        return None
+    taught = lessons(config, split.layouts)
+    if not config.start:
+        run.begin(config, split.manifest, split.labels, taught)
+        return None
+    start, library = starting_model(config, split)
+    labels = sorted({*start.labels, *split.labels}) if config.keep_labels else split.labels
+    run.begin(config, split.manifest, labels, taught.after(start.trained_on))
+    variables, encoder = relabelled(start, labels)
+    if encoder:
+        write_arrays(run.layout_encoder, encoder)
+    records, layouts = rehearse(start, library, with_labels(split, labels), config.seed)
+    if layouts.present.any():
+        write_arrays(run.rehearsal, {"records": records, "layouts": layouts._asdict()})
+    return variables
+
+
+def stored_rehearsal(run: Workdir | None, slots: int) -> Rehearsal:
+    if not (run and run.rehearsal.exists()):
+        return no_rehearsal(slots)
+    arrays = read_arrays(run.rehearsal)
+    return Rehearsal(arrays["records"], Layout(**arrays["layouts"]))
+
+
 def prepare_retrieval(config: RunConfig, run: Workdir, split: Split) -> Float[np.ndarray, "layouts width"]:
     """Writes the library and the layout encoder, and returns the features of each training layout."""
     if not run.library.exists():
@@ -63,17 +96,15 @@ def prepare_retrieval(config: RunConfig, run: Workdir, split: Split) -> Float[np
     if config.prepared and not run.layout_encoder.exists():
         _take_over(Workdir(local_copy(config.prepared)), config, run, split)
     if not run.layout_encoder.exists():
-        features = LayoutFeatures.pretrain(encoder, split.layouts, config.pretraining, config.seed)
+        features = LayoutFeatures.pretrain(
+            encoder, split.layouts, config.pretraining, config.seed, run.encoder_progress
+        )
         write_arrays(run.layout_encoder, features.params)
     return LayoutFeatures(encoder, read_arrays(run.layout_encoder))(split.layouts)
 
 
 def _take_over(other: Workdir, config: RunConfig, run: Workdir, split: Split) -> None:
-    def recipe(each: RunConfig, dataset: dict[str, Any]) -> object:
-        encoder = layout_encoder(each.model, split.labels)
-        return encoder, each.pretraining, each.data.records, dataset["fingerprint"]
-
-    if recipe(other.config, read_manifest(other.path, "run")["dataset"]) != recipe(config, split.manifest):
+    if not other.shares_encoder(config, split.manifest, split.labels):
         raise InputError(f"config: prepared: {other.path} has other data, or another layout encoder")
     write_arrays(run.layout_encoder, read_arrays(other.layout_encoder))
 

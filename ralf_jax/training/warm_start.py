@@ -1,6 +1,7 @@
 """Fine-tuning: a run starts from a model's weights, which are carried over to its own labels by name."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import asdict
 from pathlib import Path
 
@@ -11,17 +12,19 @@ from jaxtyping import Int
 from ralf_jax.data.dataset import Split
 from ralf_jax.errors import InputError
 from ralf_jax.generators.interface import Weights
-from ralf_jax.generators.model import STARTER, Model
+from ralf_jax.generators.model import LIBRARY, STARTER, Model
 from ralf_jax.layout.element import TEXT
 from ralf_jax.models.cues import label_gates
+from ralf_jax.retrieval.library import Library
 from ralf_jax.training.config import RunConfig
 
 _FREE = ("dropout", "precision", "neighbours", "saliency")  # no weight's shape depends on these
 
 
-def carried_over(config: RunConfig, split: Split) -> tuple[Weights, Weights]:
-    """The weights of the generator and of the layout encoder that `config.start` names."""
-    model = Model.load(STARTER if config.start == "starter" else Path(config.start))
+def starting_model(config: RunConfig, split: Split) -> tuple[Model, Library | None]:
+    """What `config.start` names, and its library. It is refused unless it fits the config and the data."""
+    folder = STARTER if config.start == "starter" else Path(config.start)
+    model = Model.load(folder)
     if config.generator not in ("ralf", "autoreg"):
         raise InputError(f"config: start: only ralf and autoreg can be fine-tuned, not {config.generator}")
     theirs = {"generator": model.name, "features": model.perception.features, **asdict(model.config)}
@@ -29,11 +32,20 @@ def carried_over(config: RunConfig, split: Split) -> tuple[Weights, Weights]:
     for name in theirs.keys() - set(_FREE):
         if theirs[name] != ours[name]:
             raise InputError(f"config: start: {config.start} has {name} {theirs[name]}, not {ours[name]}")
-    return relabelled(model, split.labels)
+    if not (folder / LIBRARY).exists():
+        return model, None
+    return model, Library.load(folder / LIBRARY).for_model(model.labels, model.perception)
+
+
+def with_labels(split: Split, labels: Sequence[str]) -> Split:
+    """The split in a model's label ids, which include all its own."""
+    wider = copy(split)
+    wider.labels, wider.layouts = tuple(labels), split.layouts.relabelled(split.labels, labels)
+    return wider
 
 
 def relabelled(model: Model, labels: Sequence[str]) -> tuple[Weights, Weights]:
-    """A label that the model lacks starts as a text."""
+    """The generator's weights, and the layout encoder's. A label that the model lacks starts as a text."""
     old = model.labels
     sources = np.array(
         [old.index(name if name in old else TEXT if TEXT in old else old[0]) for name in labels]

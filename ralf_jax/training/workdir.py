@@ -1,19 +1,19 @@
 """A run's folder: its settings, frozen layout encoder, library, checkpoints and TensorBoard events."""
 
 import json
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
 from flax.traverse_util import flatten_dict
 
 from ralf_jax.errors import InputError
 from ralf_jax.files.documents import checked
-from ralf_jax.files.folders import FORMAT_VERSION, read_arrays, read_manifest
-from ralf_jax.generators.model import LIBRARY, Model
+from ralf_jax.files.folders import FORMAT_VERSION, holding, read_arrays, read_manifest, write_file
+from ralf_jax.generators.model import LIBRARY, Model, layout_encoder
 from ralf_jax.generators.trained_on import TrainedOn
 from ralf_jax.retrieval.library import Library
 from ralf_jax.training.checkpoints import Checkpoints
@@ -28,45 +28,73 @@ class Workdir:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.library, self.layout_encoder = path / LIBRARY, path / "layout_encoder.safetensors"
+        self.encoder_progress, self.rehearsal = (
+            path / "layout_encoder.progress",
+            path / "rehearsal.safetensors",
+        )
         self.checkpoints = Checkpoints(path / "checkpoints")
 
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Makes the folder if need be. Refuses one that is something else, or that another run is using."""
-        lock = FileLock(self.path / ".lock", blocking=False)
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            if any(not entry.name.startswith(".") for entry in self.path.iterdir()):
-                read_manifest(self.path, "run")
-            lock.acquire()
-        except Timeout:
-            raise InputError(f"{self.path}: another run is using this folder") from None
         except OSError as error:
             raise InputError(f"{self.path}: cannot write here: {error.strerror}") from error
-        try:
+        if any(not entry.name.startswith(".") for entry in self.path.iterdir()):
+            read_manifest(self.path, "run")
+        with holding(self.path, self.path / ".lock"):
             yield
-        finally:
-            lock.release()
 
-    def begin(self, config: RunConfig, dataset: dict[str, Any]) -> None:
-        """Records a new run, or checks that the one here has the same settings and data."""
-        run = {"format_version": FORMAT_VERSION, "kind": "run", "config": asdict(config), "dataset": dataset}
-        run = json.loads(json.dumps(run))
+    def begin(
+        self, config: RunConfig, dataset: dict[str, Any], labels: Sequence[str], taught: TrainedOn
+    ) -> None:
+        """Records a run that has no checkpoint. An earlier attempt's layout encoder stays if it fits."""
         if (self.path / "run.json").exists():
-            earlier = read_manifest(self.path, "run")
-            old, new = (flatten_dict(asdict(each), sep=".") for each in (self.config, config))
-            for name in sorted((old.keys() | new.keys()) - set(_FREE)):
-                if old.get(name) != new.get(name):
-                    raise InputError(
-                        f"{self.path}: {name}: this run began with {old.get(name)}, not {new.get(name)}; "
-                        "choose another --workdir"
-                    )
-            if earlier["dataset"] != run["dataset"]:
+            earlier = self.config
+            same_start = (earlier.seed, earlier.start) == (config.seed, config.start)
+            if not (same_start and self.shares_encoder(config, dataset, labels)):
+                self.layout_encoder.unlink(missing_ok=True)
+                self.encoder_progress.unlink(missing_ok=True)
+        self.rehearsal.unlink(missing_ok=True)
+        if self.library.exists():
+            shutil.rmtree(self.library)
+        run = {"format_version": FORMAT_VERSION, "kind": "run", "config": asdict(config), "dataset": dataset}
+        self._record(run | {"labels": labels, "trained_on": asdict(taught)})
+
+    def resume(self, config: RunConfig, dataset: dict[str, Any]) -> None:
+        """Checks that the run here has the same settings and data."""
+        earlier = read_manifest(self.path, "run")
+        old, new = (flatten_dict(asdict(each), sep=".") for each in (self.config, config))
+        for name in sorted((old.keys() | new.keys()) - set(_FREE)):
+            if old.get(name) != new.get(name):
                 raise InputError(
-                    f"{self.path}: data.path: this run began on other data; choose another --workdir"
+                    f"{self.path}: {name}: this run began with {old.get(name)}, not {new.get(name)}; "
+                    "choose another --workdir"
                 )
-        (self.path / ".run.json").write_text(json.dumps(run, indent=1) + "\n", encoding="utf-8")
-        (self.path / ".run.json").replace(self.path / "run.json")
+        if earlier["dataset"] != json.loads(json.dumps(dataset)):
+            raise InputError(
+                f"{self.path}: data.path: this run began on other data; choose another --workdir"
+            )
+        self._record(earlier | {"config": asdict(config)})
+
+    def shares_encoder(self, config: RunConfig, dataset: dict[str, Any], labels: Sequence[str]) -> bool:
+        """Whether this run's layout encoder has the sizes, the recipe and the data that another needs."""
+
+        def recipe(each: RunConfig, data: dict[str, Any], names: Sequence[str]) -> object:
+            return layout_encoder(each.model, names), each.pretraining, each.data.records, data["fingerprint"]
+
+        own = read_manifest(self.path, "run")["dataset"]
+        return recipe(self.config, own, self.labels) == recipe(config, dataset, labels)
+
+    def _record(self, run: dict[str, Any]) -> None:
+        write_file(self.path / "run.json", (json.dumps(run, indent=1) + "\n").encode())
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The model's. In version 0.1.0 they were always the data set's."""
+        run = read_manifest(self.path, "run")
+        return tuple(run.get("labels", run["dataset"]["labels"]))
 
     @property
     def config(self) -> RunConfig:
@@ -76,6 +104,9 @@ class Workdir:
 
     @property
     def trained_on(self) -> TrainedOn:
+        """A run of version 0.1.0 has no record of it, but its settings and its library tell."""
+        if recorded := read_manifest(self.path, "run").get("trained_on"):
+            return TrainedOn.of(recorded)
         config = self.config
         own = lessons(config, Library.load(self.library).layouts)
         return own.after(TrainedOn()) if config.start else own
@@ -89,7 +120,7 @@ class Workdir:
         model = Model(
             config.generator,
             config.model,
-            tuple(dataset["labels"]),
+            self.labels,
             Perception.of(dataset, self.path),
             self.trained_on,
             self.checkpoints.weights(step),

@@ -1,14 +1,18 @@
 import json
+import shutil
 
 import numpy as np
 import pytest
 from PIL import Image
+from scipy.spatial.distance import pdist
 
 from ralf_jax.cli.main import main
 from ralf_jax.data.dataset import Split
 from ralf_jax.evaluation import sampling
+from ralf_jax.evaluation.fid_network import FidNetwork
 from ralf_jax.generators.model import Model
 from ralf_jax.layout.layouts import Layout
+from ralf_jax.training.workdir import Workdir
 
 
 def evaluate(out, *words):
@@ -30,11 +34,32 @@ def test_a_run_is_scored_beside_real_data_and_top_1(tiny_run, tmp_path):
     assert Image.open(tmp_path / "report/sheet.png").size == (2400, 720)
 
     network = tmp_path / "report/fid_network.safetensors"
-    assert network.read_bytes() != (tiny_run / "layout_encoder.safetensors").read_bytes()
+    # The same layouts, as the network that scores sees them and as the one that feeds the model does.
+    split, (fed, _) = Split(tiny_run / ".shapes", "train"), Workdir(tiny_run).model()
+    judged = FidNetwork.load(network, split.labels).features(split.layouts)
+    feeding = fed.neighbours(split.layouts, np.arange(len(judged))[None])[0]
+    assert not np.allclose(pdist(judged), pdist(feeding), rtol=0.1)
+    assert protocol["fid_trained_on"]["layouts"] == len(judged)
     words = "--split", "train", "--limit", 37, "--task", "relations", "--seeds", 1, "--fid-network", network
     again = evaluate(tmp_path / "again", tiny_run, *words)
     assert again["protocol"]["fid_network"] == protocol["fid_network"]
-    assert again["elements"] <= real["elements"] and again["violation"] < 2
+    assert again["elements"] == pytest.approx(real["elements"], abs=0.1) and again["violation"] < 2
+    assert again["protocol"]["candidates"] == 16
+
+
+def test_a_run_and_its_export_get_the_same_scores(tiny_run, tiny_model, shapes, tmp_path):
+    words = "--split", "train", "--limit", 37, "--seeds", 1
+    run = evaluate(tmp_path / "run", tiny_run, *words)
+    assert run["fid"] > 0 and run == evaluate(tmp_path / "model", tiny_model, "--data", shapes, *words)
+
+
+def test_a_model_is_scored_on_its_own_task_and_refuses_another(tiny_model, shapes, tmp_path, capsys):
+    file = shutil.copytree(tiny_model, tmp_path / "model") / "model.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"tasks": ["sizes"]}))
+    words = [file.parent, "--data", shapes, "--split", "train", "--limit", 37, "--seeds", 1]
+    assert evaluate(tmp_path / "out", *words)["protocol"]["task"] == "sizes"
+    assert main(["evaluate", *map(str, words), "--task", "labels", "--out", str(tmp_path / "out")]) == 2
+    assert "trained on sizes, and not on 'labels'" in capsys.readouterr().err
 
 
 def test_a_records_layout_does_not_depend_on_the_batches(tiny_model, shapes, monkeypatch):
@@ -45,7 +70,7 @@ def test_a_records_layout_does_not_depend_on_the_batches(tiny_model, shapes, mon
     np.testing.assert_array_equal(
         sampling.sample_split(model, split, conditions, Layout.empty(1, 1), rows, 0).boxes, whole.boxes
     )
-    assert len(whole.boxes) == 37
+    assert len({boxes.tobytes() for boxes in whole.boxes}) == 37
 
 
 def test_anyones_layouts_are_scored_on_given_maps(tmp_path):

@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import shutil
@@ -7,6 +8,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import fsspec
 import jax
@@ -15,6 +17,8 @@ import pytest
 from tensorboardX.proto.event_pb2 import Event
 
 from ralf_jax.cli.main import main
+from ralf_jax.generators.trained_on import TrainedOn
+from ralf_jax.retrieval.library import Library
 from ralf_jax.training.remote import local_copy
 from ralf_jax.training.workdir import Workdir
 
@@ -138,6 +142,45 @@ def test_sigterm_saves_first_and_a_second_run_is_refused(words, tmp_path, capsys
 def test_a_changed_config_is_refused(words, finished, capsys):
     assert main([*words, "--config.recipe.rate=0.1", "--workdir", str(finished)]) == 2
     assert "recipe.rate: this run began with 0.005, not 0.1" in capsys.readouterr().err
+
+
+def test_a_run_with_no_checkpoint_takes_a_corrected_command(words, finished, tmp_path, capsys):
+    wrong = ["--config.data.records=10", "--config.prepared=", "--config.pretraining.steps=1"]
+    wrong += ["--config.recipe.rate=1e30", "--workdir", str(tmp_path)]
+    assert main([*words, *wrong]) == 2
+    assert "diverged" in capsys.readouterr().err
+    assert main([*words, "--workdir", str(tmp_path)]) == 0
+    assert_same_weights(tmp_path, finished)
+    assert len(Library.load(tmp_path / "library")) == 50
+
+
+@pytest.mark.parametrize("writing", ["checkpoint", "events"])
+def test_a_full_disk_gives_one_line_and_the_same_command_goes_on(writing, words, finished, tmp_path, capsys):
+    def fail(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    run = shutil.copytree(finished, tmp_path / "run", ignore=shutil.ignore_patterns(str(STEPS)))
+    with pytest.MonkeyPatch.context() as patch:
+        if writing == "checkpoint":
+            patch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=100_000))
+        else:
+            patch.setattr("tensorboardX.record_writer.RecordWriter.flush", fail)
+        assert main([*words, "--workdir", str(run)]) == 2
+    assert f"ralf: {run}: No space left on device; make room" in capsys.readouterr().err.splitlines()[-1]
+    assert main([*words, "--workdir", str(run)]) == 0
+    assert_same_weights(run, finished)
+
+
+def test_a_run_records_what_it_trains_on(shapes, tmp_path):
+    settings = [f"data.path={shapes}", "generator=autoreg", "data.paper_order=true", "data.tasks.sizes=1"]
+    words = [f"--config.{each}" for each in settings]
+    assert main(["train", "--config", "study", *words, "--prepare-only", "--workdir", str(tmp_path)]) == 0
+    expected = TrainedOn(("unconstrained", "sizes"), paper_order=True, saw_lengths=False)
+    assert Workdir(tmp_path).trained_on == expected
+    as_released = json.loads((tmp_path / "run.json").read_text())
+    del as_released["trained_on"]
+    (tmp_path / "run.json").write_text(json.dumps(as_released))
+    assert Workdir(tmp_path).trained_on == expected
 
 
 def test_a_folder_of_the_users_is_refused(words, tmp_path):
