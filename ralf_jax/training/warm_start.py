@@ -44,12 +44,14 @@ def with_labels(split: Split, labels: Sequence[str]) -> Split:
     return wider
 
 
+def label_sources(old: Sequence[str], new: Sequence[str]) -> Int[np.ndarray, " new"]:
+    """Which of a model's labels each new one starts as. One that the model lacks starts as a text."""
+    return np.array([old.index(name if name in old else TEXT if TEXT in old else old[0]) for name in new])
+
+
 def relabelled(model: Model, labels: Sequence[str]) -> tuple[Weights, Weights]:
-    """The generator's weights, and the layout encoder's. A label that the model lacks starts as a text."""
-    old = model.labels
-    sources = np.array(
-        [old.index(name if name in old else TEXT if TEXT in old else old[0]) for name in labels]
-    )
+    """The weights of the generator and of the layout encoder, for other labels."""
+    old, sources = model.labels, label_sources(model.labels, labels)
 
     def moved(path: tuple[str, ...], values: np.ndarray) -> np.ndarray:
         if path[-1] == "embedding":

@@ -60,13 +60,16 @@ def test_a_model_is_fine_tuned_on_a_users_own_labels(tmp_path, tiny_model, capsy
     before, after = rows[0][[1, 0, 1, 2]], rows[1][:4]
     assert after == pytest.approx(before, abs=1e-3) and (after != before).any()
 
-    # The posters have no text and no underlay, so a quarter of the samples are the first model's.
+    # The posters have no text and no underlay, so a quarter of the samples have them added.
     split = with_labels(Split(tmp_path / "data", "train"), new.labels)
     rehearsal, data = stored_rehearsal(Workdir(tmp_path / "run"), 10), DataConfig(batch=400)
     inputs, target = batches(split, np.ones((3, 16), "f4"), data, new.config, 0, rehearsal=rehearsal)[0]
     rehearsed = (target.labels >= 2).any(-1)
     assert rehearsed.mean() == pytest.approx(0.25, abs=0.07) and (target.labels == 3).any()
     assert not inputs.condition.add_more[rehearsed].any()
+    drawn = rehearsal.layouts.present.any(-1)
+    own = split.layouts.take(rehearsal.records[drawn]).boxes[:, :2]
+    np.testing.assert_allclose(rehearsal.layouts.boxes[drawn, :2], own, atol=1e-4)
     assert set(Library.load(tmp_path / "model/library").layouts.labels.ravel()) == {-1, 0, 1}
 
     (tmp_path / "brief.json").write_text(
