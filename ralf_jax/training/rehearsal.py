@@ -121,7 +121,8 @@ def _pose(
         return found
 
     order = model.trained_on.order(condition(list(range(count))), model.labels)
-    return Layout.of(*joined, slots=slots), condition(order), np.r_[np.argsort(order), count:slots]
+    padded = Layout.of(joined.labels, joined.boxes, joined.lengths, slots)
+    return padded, condition(order), np.r_[np.argsort(order), count:slots]
 
 
 def _tidy(condition: Condition) -> Rules:

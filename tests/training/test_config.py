@@ -14,6 +14,7 @@ def test_overrides_keep_each_settings_type():
         False,
         "12",
     )
+    assert (type(config.recipe.rate), type(config.model.cues)) == (float, bool)
 
 
 def test_autoreg_is_ralf_without_neighbours():

@@ -132,5 +132,6 @@ def test_the_example_of_ones_own_parts_trains_and_runs_only_with_its_file(
         ralf("evaluate", model, "--code", file, "--data", shapes, "--task", "labels", "--out", tmp_path / "o")
         == 2
     )
+    assert "Regressor has unconstrained, and no 'labels'" in capsys.readouterr().err
     assert ralf("evaluate", run, "--code", file, *QUICK, "--out", tmp_path / "out") == 0
     assert "Regressor" in json.loads((tmp_path / "out/scores.json").read_text())["rows"]
