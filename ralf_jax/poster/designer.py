@@ -86,7 +86,7 @@ class Designer:
         if not (wanted := size or brief.fit.canvas):
             return view
         found = parse_size(wanted)
-        own = brief.at(*found[:2])
+        own = brief.at(*found[:2], dpi=found.dpi)
         found = found._replace(dpi=found.dpi or own.fit.dpi, bleed=found.bleed or own.fit.bleed or 0)
         with naming(brief.source):
             own.fit.placement(view.image.size, found)
@@ -104,7 +104,7 @@ class Designer:
     ) -> list[Design]:
         """As `generate`, with no pass through the backbone."""
         check_counts(n, candidates, seed)
-        brief = load_brief(brief).at(*view.size[:2])
+        brief = load_brief(brief).at(*view.size[:2], dpi=view.size.dpi)
         colors = brief.palette or view.colors or tuple(self.library.palette if self.library else ())
         view = replace(view, fit=view.fit if brief.fit == Fit() else brief.fit, colors=colors)
         found, scorer, references = self.sample(view, brief, n, seed, candidates, snap)
@@ -187,7 +187,7 @@ class Designer:
 
     def check(self, brief: Brief, size: Size) -> None:
         """Raises InputError for a brief that no photo could meet at this size."""
-        brief, faults = brief.at(*size[:2]), []
+        brief, faults = brief.at(*size[:2], dpi=size.dpi), []
         for style in styles_for(brief, 0, 1):
             try:
                 self._drafts(brief, style, size)

@@ -145,7 +145,8 @@ class Studio:
             return self.designer.fit(whole, size, brief)
 
     def _pinned(self, view: View, brief: Brief) -> Design:
-        loose = (each for each in brief.at(*view.size[:2]).elements if not each.box or each.underlay)
+        brief = brief.at(*view.size[:2], dpi=view.size.dpi)
+        loose = (each for each in brief.elements if not each.box or each.underlay)
         if element := next(loose, None):
             name = f"{element.id}-underlay" if element.box else element.id
             raise Fault(422, "has no box; only a finished layout can be drawn", "brief.elements", name)

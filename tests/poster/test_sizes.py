@@ -1,6 +1,7 @@
 import pytest
 
 from ralf_jax.errors import InputError
+from ralf_jax.poster.brief import load_brief
 from ralf_jax.poster.framing.sizes import Size, parse_size
 
 
@@ -54,3 +55,11 @@ def test_paper_too_large_for_its_dpi_is_told_one_that_fits(size):
     assert parse_size(size, dpi, "5mm").dpi == dpi
     with pytest.raises(InputError):
         parse_size(size, dpi + 4, "5mm")
+
+
+@pytest.mark.parametrize(("paper", "dpi"), [("A4", None), ("A4", 150), ("A0", 100), ("4x4in", 72)])
+def test_a_paper_in_sizes_holds_at_any_dpi_and_not_on_a_screen(paper, dpi):
+    brief = load_brief({"elements": ["text"], "sizes": {paper: {"align": "right"}}})
+    size = parse_size(paper, dpi)
+    assert brief.at(*size[:2], dpi=size.dpi).align == "right"
+    assert brief.at(1080, 1080).align is None

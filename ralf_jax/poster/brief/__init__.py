@@ -23,7 +23,7 @@ from ralf_jax.poster.brief import values
 from ralf_jax.poster.brief.brand import Brand, LogoVersions, read_brand
 from ralf_jax.poster.brief.element import EXCLUSIVE, RESULT_ONLY, SENSELESS, BriefElement, ElementOrLabel
 from ralf_jax.poster.brief.fit import Fit, FitOrMode
-from ralf_jax.poster.framing.sizes import parse_size
+from ralf_jax.poster.framing.sizes import named_size
 from ralf_jax.typeset.style import shipped
 
 MAX_SIZES = 64
@@ -56,7 +56,7 @@ class Brief(Brand):
     )
 
     _source: str = PrivateAttr("brief")
-    _variants: dict[tuple[int, int], "Brief"] = PrivateAttr({})
+    _variants: dict[str, "Brief"] = PrivateAttr({})
 
     @property
     def source(self) -> str:
@@ -82,9 +82,15 @@ class Brief(Brand):
         paths += [path for variant in self._variants.values() for path in variant.assets]
         return [path for path in dict.fromkeys(paths) if isinstance(path, Path)]
 
-    def at(self, width: int, height: int, without: Collection[str] = ()) -> "Brief":
+    @property
+    def variants(self) -> Mapping[str, "Brief"]:
+        """For each key of `sizes`, the whole brief."""
+        return self._variants
+
+    def at(self, width: int, height: int, without: Collection[str] = (), dpi: int | None = None) -> "Brief":
         """What holds on a canvas of this size: with its overrides, and without what is omitted or named."""
-        brief = self._variants.get((width, height), self)
+        names = (name for name in self._variants if named_size(name, dpi)[:2] == (width, height))
+        brief = next((self._variants[name] for name in names), self)
         gone = {element.id for element in brief.elements if element.omit or element.id in without}
         elements = tuple(element for element in brief.elements if element.id not in gone)
         if not elements and not brief.add_more:
@@ -157,13 +163,12 @@ class Brief(Brand):
     def _work_out_sizes(self, info: ValidationInfo) -> Self:
         if len(self.sizes) > MAX_SIZES:
             raise FieldError(f"{len(self.sizes)} sizes, but the limit is {MAX_SIZES}", "sizes")
-        variants = {}
+        variants: dict[str, Brief] = {}
         for name, changes in self.sizes.items():
             try:
-                size = parse_size(name)[:2]
-                if size in variants:
+                if named_size(name)[:2] in (named_size(earlier)[:2] for earlier in variants):
                     raise InputError("an earlier entry has the same width and height")
-                variants[size] = Brief.model_validate(self._changed(changes), context=info.context)
+                variants[name] = Brief.model_validate(self._changed(changes), context=info.context)
             except ValidationError as error:
                 raise FieldError(first_fault(error, _MODELS), "sizes", name) from None
             except InputError as error:

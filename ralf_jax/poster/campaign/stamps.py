@@ -3,18 +3,16 @@
 import hashlib
 import json
 from collections.abc import Callable
-from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
 import jax
 import numpy as np
 
-from ralf_jax.errors import InputError
 from ralf_jax.files.cache import digest
 from ralf_jax.poster.brief import Brief
 from ralf_jax.poster.designer import Designer
-from ralf_jax.poster.framing.sizes import parse_size
+from ralf_jax.poster.framing.sizes import named_size
 
 
 def designer_digest(designer: Designer) -> str:
@@ -28,10 +26,7 @@ def designer_digest(designer: Designer) -> str:
 
 def brief_digest(brief: Brief, file_digest: Callable[[Path], str]) -> str:
     # `sizes` holds paths as they were typed, so each variant is taken as it was read.
-    variants = {"": brief}
-    for size in map(parse_size, brief.sizes):
-        with suppress(InputError):  # it leaves nothing to place
-            variants[str(size)] = brief.at(size.width, size.height)
+    variants = {"": brief} | {repr(named_size(name)): each for name, each in brief.variants.items()}
     fields = {size: each.model_dump(exclude={"sizes", "brand"}) for size, each in variants.items()}
 
     def contents(value: object) -> str:

@@ -94,6 +94,12 @@ def parse_size(size: SizeLike, dpi: int | None = None, bleed: str | None = None)
     return found
 
 
+def named_size(name: str, dpi: int | None = None) -> Size:
+    """As `parse_size`, but a size on paper has no limit, since a lower dpi may bring it within them."""
+    found = _from_text(name, dpi or PRINT_DPI)
+    return found if found.dpi else parse_size(found)
+
+
 def _from_text(text: str, dpi: int) -> Size:
     """Only a size on paper takes the dpi."""
     words = " ".join(text.lower().split())
