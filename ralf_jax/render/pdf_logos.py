@@ -1,6 +1,7 @@
 """Logos for a PDF: vectors where the format can hold them, and otherwise pixels."""
 
 import math
+from xml.etree import ElementTree
 
 import typst
 from PIL import Image
@@ -23,9 +24,14 @@ _PAGE = f"""
 def logo_pdf(picture: Picture) -> bytes | None:
     """The logo stretched over a square page, unless it is pixels or has a filter, which PDF lacks."""
     source = picture.logo.source
-    if not isinstance(source, SvgArtwork) or "filter" in source.markup:
+    if not isinstance(source, SvgArtwork) or _has_filter(source.markup):
         return None
     return typst.compile(_PAGE, sys_inputs={"svg": source.markup}, ignore_system_fonts=True, pdf_tags=False)
+
+
+def _has_filter(markup: str) -> bool:
+    """Style sheets are already turned into attributes."""
+    return any(node.get("filter", "none") != "none" for node in ElementTree.fromstring(markup).iter())
 
 
 def logo_pixels(picture: Picture, dpi: float) -> Image.Image:

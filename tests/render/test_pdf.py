@@ -10,9 +10,11 @@ import pytest
 from PIL import Image
 
 from ralf_jax.layout.element import Box
+from ralf_jax.render.logos import load_logo
 from ralf_jax.render.pdf import to_pdf
+from ralf_jax.render.pdf_logos import logo_pdf
 from ralf_jax.render.raster import to_image
-from ralf_jax.render.scene import Bitmap, Scene, SceneLayer
+from ralf_jax.render.scene import Bitmap, Picture, Scene, SceneLayer
 
 
 @pytest.fixture
@@ -100,3 +102,15 @@ def test_a_billboard_has_larger_units_and_no_file_has_the_photos_metadata(tmp_pa
         assert (list(pdf.pages[0].MediaBox), pdf.pages[0].UserUnit) == ([0, 0, 10800, 3600], 2)
         assert str(pdf.Root.OCProperties.OCGs[0].Name) == "(a\\ ?"
     assert b"SECRET" not in data and b"JFIF" in data
+
+
+@pytest.mark.parametrize(
+    ("attributes", "is_vector"),
+    [('id="coffee-filter"', True), ('filter="none"', True), ('style="filter:blur(1px)"', False)],
+)
+def test_only_a_filter_in_use_turns_a_logo_into_pixels(tmp_path, attributes, is_vector):
+    (file := tmp_path / "logo.svg").write_text(
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 30 30">'
+        f'<circle cx="15" cy="15" r="9" {attributes}/></svg>'
+    )
+    assert bool(logo_pdf(Picture(box=Box(0, 0, 60, 60), logo=load_logo(file)))) == is_vector
