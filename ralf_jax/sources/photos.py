@@ -35,9 +35,9 @@ class Photo:
     mask: Image.Image | None = None
 
 
-def read_photo(source: str | Path | Image.Image) -> Photo:
+def read_photo(source: str | Path | bytes | Image.Image, name: object = None) -> Photo:
     """Reads a file or normalises an image, which is left as it was. Every fault is an `InputError`."""
-    name = (getattr(source, "filename", "") or "image") if isinstance(source, Image.Image) else source
+    name = name or (source if isinstance(source, str | Path) else getattr(source, "filename", "") or "image")
     try:
         image = decode_image(source, MAX_PIXELS, MIN_SIDE)
         return (

@@ -1,6 +1,5 @@
 """Pictures that are files or cells of a parquet file, and saliency maps matched to them by name."""
 
-import io
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
@@ -22,12 +21,7 @@ def read_picture(picture: PictureRef) -> Photo:
         return read_photo(picture)
     if isinstance(picture, DesignRef):
         return Photo(split(picture.open()).canvas.convert("RGB"))
-    try:
-        image = Image.open(io.BytesIO(picture.read()))
-    except (OSError, Image.DecompressionBombError) as error:
-        raise InputError(f"{picture}: is not a readable image") from error
-    image.filename = str(picture)  # for messages
-    return read_photo(image)
+    return read_photo(picture.read(), picture)
 
 
 def read_map(picture: PictureRef) -> Image.Image:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import uharfbuzz as hb
-from fontTools.pens.svgPathPen import SVGPathPen
 from fontTools.ttLib import woff2
 from PIL import Image
 
@@ -70,12 +69,6 @@ class Typeface:
             x, y, width, height = (side / self.em for side in self.font.get_glyph_extents(glyph) or (0,) * 4)
             self._inks[glyph] = GlyphInk(x, -y, x + width, -y - height) if width else None
         return self._inks[glyph]
-
-    def outline(self, glyph: int) -> str:
-        """SVG path data in font units, with y pointing up."""
-        pen = SVGPathPen(None)
-        self.font.draw_glyph_with_pen(glyph, pen)
-        return pen.getCommands()
 
     def picture(self, glyph: int) -> tuple[Image.Image, GlyphInk] | None:
         """A colour glyph in RGBA, and the bounds that the picture fills. None for any other glyph."""
