@@ -3,7 +3,7 @@
 from collections import Counter
 
 from ralf_jax.data.builder import PosterBuilder
-from ralf_jax.data.plan import Options, Plan
+from ralf_jax.data.plan import BuildPlan, Options
 from ralf_jax.data.posters import plan_posters
 from ralf_jax.errors import InputError
 from ralf_jax.sources.benchmarks.published import UNANNOTATED
@@ -13,7 +13,7 @@ from ralf_jax.sources.poster import Poster
 
 class RalfCanvases(PosterBuilder):
     @classmethod
-    def plan(cls, options: Options) -> Plan:
+    def plan(cls, options: Options) -> BuildPlan:
         if len(options.sources) != 1:
             raise InputError("--from: name one folder of images")
         folder, maps = options.sources[0], {path.resolve() for path in options.saliency_maps}

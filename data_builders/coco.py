@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ralf_jax.data.builder import PosterBuilder
-from ralf_jax.data.plan import Options, Plan
+from ralf_jax.data.plan import BuildPlan, Options
 from ralf_jax.data.posters import plan_posters
 from ralf_jax.errors import InputError
 from ralf_jax.files.folders import file_digest
@@ -25,7 +25,7 @@ from ralf_jax.sources.skipping import BAD_PICTURES, skip, skipping
 
 class RalfCoco(PosterBuilder):
     @classmethod
-    def plan(cls, options: Options) -> Plan:
+    def plan(cls, options: Options) -> BuildPlan:
         if len(options.sources) != 1:
             raise InputError("--from: name one COCO file, or one folder that a labelling tool exported")
         source, dropped = options.sources[0], Counter[str]()

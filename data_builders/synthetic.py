@@ -9,7 +9,7 @@ import numpy as np
 from tqdm import tqdm
 
 from ralf_jax.data.builder import PosterBuilder
-from ralf_jax.data.plan import Options, Plan
+from ralf_jax.data.plan import BuildPlan, Options
 from ralf_jax.data.records import Record
 from ralf_jax.data.validation import AT_MOST_ONE_IN
 from ralf_jax.errors import InputError
@@ -25,7 +25,7 @@ VALIDATION_SHARE = 0.04
 
 class RalfSynthetic(PosterBuilder):
     @classmethod
-    def plan(cls, options: Options) -> Plan:
+    def plan(cls, options: Options) -> BuildPlan:
         """With no sources, the canvases are plain shapes on plain grounds."""
         if options.saliency_maps or options.perception.reads_maps:
             raise InputError(
@@ -49,7 +49,7 @@ class RalfSynthetic(PosterBuilder):
         for split, (members, count) in splits.items():
             photos, cutouts = ([f for f in members if is_cutout[f] == wanted] for wanted in (False, True))
             jobs[split] = [partial(_record, options, split, index, photos, cutouts) for index in range(count)]
-        return Plan(LABELS, jobs, dropped)
+        return BuildPlan(LABELS, jobs, dropped)
 
 
 def _record(

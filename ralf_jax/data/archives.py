@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
 
-from ralf_jax.data.plan import Options, Plan
+from ralf_jax.data.plan import BuildPlan, Options
 from ralf_jax.data.posters import plan_posters
 from ralf_jax.errors import InputError
 from ralf_jax.sources.archive import find_files, read_archive
@@ -17,7 +17,7 @@ def plan_archive(
     suffixes: Collection[str],
     split_of: Callable[[Path], str] = lambda file: "train",
     labels: Collection[str] | None = None,
-) -> Plan:
+) -> BuildPlan:
     """With `labels`, elements of any other are left out: those labels are our guess, not the user's word."""
     if len(options.sources) != 1:
         raise InputError("--from: name one folder or file")

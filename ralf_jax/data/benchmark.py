@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ralf_jax.data.plan import Options, Plan
+from ralf_jax.data.plan import BuildPlan, Options
 from ralf_jax.data.posters import plan_posters, unusable
 from ralf_jax.errors import InputError
 from ralf_jax.sources.benchmarks.published import STEMS, UNANNOTATED, download_lists, read_splits
@@ -18,7 +18,7 @@ MAX_OVERSHOOT = 0.005
 
 def plan_benchmark(
     name: str, hub_name: str, read: Callable[[Path], Pool], labels: tuple[str, ...], options: Options
-) -> Plan:
+) -> BuildPlan:
     if len(options.sources) != 1:
         raise InputError(f"--from: name one folder, or the hub's copy, {hub_name}")
     if options.splits:  # before a download of gigabytes

@@ -17,7 +17,7 @@ import numpy as np
 import tensorflow_datasets as tfds
 from tqdm import tqdm
 
-from ralf_jax.data.plan import Options, Plan
+from ralf_jax.data.plan import BuildPlan, Options
 from ralf_jax.data.records import Example
 from ralf_jax.data.review import Review
 from ralf_jax.data.store import RecordStore, building
@@ -47,7 +47,7 @@ class PosterBuilder(tfds.core.ShardBasedBuilder, skip_registration=True):  # typ
 
     @classmethod
     @abc.abstractmethod
-    def plan(cls, options: Options) -> Plan:
+    def plan(cls, options: Options) -> BuildPlan:
         """Checks the sources and lists the records to make, without making any."""
 
     @classmethod
@@ -131,7 +131,7 @@ def _take_over(earlier: Path, store: RecordStore) -> None:
                     store[key] = records[row]
 
 
-def _made(plan: Plan, store: RecordStore, out: Path) -> tuple[Plan, dict[str, list[str]]]:
+def _made(plan: BuildPlan, store: RecordStore, out: Path) -> tuple[BuildPlan, dict[str, list[str]]]:
     """The plan without the posters that were skipped, and the keys of each split that has any."""
     remaining, keys, posters = iter(store.keys), {}, {}
     for split, jobs in plan.jobs.items():

@@ -11,7 +11,7 @@ import numpy as np
 
 from ralf_jax.data.archives import plan_archive
 from ralf_jax.data.builder import find_builder
-from ralf_jax.data.plan import Options, Plan
+from ralf_jax.data.plan import BuildPlan, Options
 from ralf_jax.data.posters import layout_of
 from ralf_jax.data.review import Review
 from ralf_jax.data.store import RecordStore, building
@@ -60,7 +60,7 @@ def build_library(options: Options, labels: Sequence[str], out: Path) -> Built:
     return Built(len(library), len(made), plan.dropped)
 
 
-def _plan(options: Options, labels: Sequence[str]) -> Plan:
+def _plan(options: Options, labels: Sequence[str]) -> BuildPlan:
     source = options.sources[0]
     if find_exports(source) if source.is_dir() else source.suffix.lower() == ".json":
         plan = find_builder("coco").plan(options)

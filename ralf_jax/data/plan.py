@@ -40,7 +40,7 @@ class Options:
 
 
 @dataclass(frozen=True)
-class Plan:
+class BuildPlan:
     labels: tuple[str, ...]
     jobs: Mapping[str, Sequence[Job]]  # for each split
     dropped: Counter[str] = field(default_factory=Counter)  # by cause

@@ -10,7 +10,7 @@ import numpy as np
 from jaxtyping import Float
 from PIL import Image
 
-from ralf_jax.data.plan import Job, Options, PictureError, Plan
+from ralf_jax.data.plan import BuildPlan, Job, Options, PictureError
 from ralf_jax.data.records import Record
 from ralf_jax.data.validation import held_out
 from ralf_jax.errors import InputError
@@ -36,7 +36,7 @@ def plan_posters(
     options: Options,
     dropped: Counter[str],
     labels: tuple[str, ...] = (),
-) -> Plan:
+) -> BuildPlan:
     """Adds to `dropped`, which reading `source` began. `labels` are by default those in use."""
     kept, left_out = [], []
     for split, members in splits.items():
@@ -71,7 +71,7 @@ def plan_posters(
                 partial(_record, poster, labels, boxes, "none" if _is_layered(poster) else eraser, perception)
                 for poster, boxes in zip(members, _with_decoys(members, decoys, options.seed), strict=True)
             ]
-    return Plan(labels, jobs, +dropped, perception, {"eraser": eraser, "decoys": decoys}, by_split)
+    return BuildPlan(labels, jobs, +dropped, perception, {"eraser": eraser, "decoys": decoys}, by_split)
 
 
 def _with_validation(splits: dict[str, list[Poster]]) -> dict[str, list[Poster]]:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from ralf_jax.data.plan import Options, Plan
+from ralf_jax.data.plan import BuildPlan, Options
 from ralf_jax.errors import InputError
 from ralf_jax.files.folders import file_digest, read_manifest
 from ralf_jax.layout.element import LOGO, TEXT, UNDERLAY
@@ -30,7 +30,7 @@ class Review:
         self._written = read_manifest(out, kind).get("boxes_digest") if self._file.exists() else None
         self._check()
 
-    def write(self, plan: Plan, draft: Path) -> dict[str, object]:
+    def write(self, plan: BuildPlan, draft: Path) -> dict[str, object]:
         """Returns what the manifest must hold."""
         self._check()
         posters = [poster for split in plan.posters.values() for poster in split]

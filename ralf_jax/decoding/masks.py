@@ -20,7 +20,7 @@ Scalar = Float[Array, ""]
 Choices = tuple[Float[Array, " bins"], Bool[Array, " bins"]]
 
 
-class Draft(NamedTuple):
+class Decoded(NamedTuple):
     """A layout as far as it is decoded, in pixels."""
 
     underlay: Bool[Array, " slots"]
@@ -28,7 +28,7 @@ class Draft(NamedTuple):
     sizes: Float[Array, "slots 2"]
 
     @classmethod
-    def given(cls, is_underlay: Bool[np.ndarray, " labels"], rules: Rules, condition: Condition) -> "Draft":
+    def given(cls, is_underlay: Bool[np.ndarray, " labels"], rules: Rules, condition: Condition) -> "Decoded":
         """Before the first token, the listed labels and the pins are known."""
         pinned, sizes = condition.has_box[:, None], jnp.asarray(rules.size[..., 0])
         underlay = jnp.asarray(is_underlay)[condition.labels] & (condition.labels != UNKNOWN)
@@ -40,7 +40,7 @@ class Draft(NamedTuple):
 class Masks:
     """For the element in `slot`, given those that are placed: the earlier ones, and every pin."""
 
-    def __init__(self, slot: Int[Array, ""], draft: Draft, rules: Rules, condition: Condition) -> None:
+    def __init__(self, slot: Int[Array, ""], draft: Decoded, rules: Rules, condition: Condition) -> None:
         self.slot, self.draft, self.rules, self.condition = slot, draft, rules, condition
         slots, pinned = len(draft.underlay), condition.has_box
         self.placed = (jnp.arange(slots) < slot) | (pinned & ~pinned[slot])

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
-from ralf_jax.decoding.masks import Draft, Masks
+from ralf_jax.decoding.masks import Decoded, Masks
 from ralf_jax.decoding.rules import Rules
 from ralf_jax.layout.conditions import UNKNOWN
 from ralf_jax.layout.element import UNDERLAY
@@ -39,7 +39,7 @@ class Samples(NamedTuple):
 class _Candidates(NamedTuple):
     token: Int[Array, "b c"]  # the latest
     seen: Layout  # the tokens so far, as the values of their bins
-    draft: Draft
+    draft: Decoded
     log_probability: Float[Array, "b c"]
     chosen: Int[Array, "b c"]  # how many tokens were not given
     valid: Bool[Array, "b c"]
@@ -80,7 +80,7 @@ def decode(
         # A loop that runs no turn costs nothing, where a branch would copy the caches.
         return jax.lax.while_loop(lambda c: (c[0] < end) & ~c[1].ended.all(), token, carry), None
 
-    given = jax.vmap(partial(Draft.given, chooser.is_underlay))(chooser.rules, context.enforced)
+    given = jax.vmap(partial(Decoded.given, chooser.is_underlay))(chooser.rules, context.enforced)
     first = _Candidates(
         token=jnp.full(shape, network.vocabulary.bos, jnp.int32),
         seen=jax.tree.map(jnp.asarray, Layout.empty(*shape, config.slots)),
@@ -151,7 +151,7 @@ class _Chooser:
             draft=draft._replace(**{name: getattr(draft, name).at[..., slot, field % 2].set(value)}),
         )
 
-    def _masks(self, slot: Array, draft: Draft, ask: Callable[[Masks], Any]) -> Any:
+    def _masks(self, slot: Array, draft: Decoded, ask: Callable[[Masks], Any]) -> Any:
         one_canvas = jax.vmap(lambda *own: ask(Masks(slot, *own)), (0, None, None))
         return jax.vmap(one_canvas)(draft, self.rules, self.context.enforced)
 

@@ -29,7 +29,7 @@ _MATCHING = 2, 5, 2  # class, L1, GIoU
 _CRITIC_SPEED = 10
 
 
-class Slots(NamedTuple):
+class SoftSlots(NamedTuple):
     classes: Float[Array, "... slots labels+1"]  # logits or one-hot; the last class is "empty"
     boxes: Float[Array, "... slots 4"]
 
@@ -38,7 +38,7 @@ class SlotEmbedding(nn.Module):
     width: int
 
     @nn.compact
-    def __call__(self, slots: Slots) -> Float[Array, "batch slots width"]:
+    def __call__(self, slots: SoftSlots) -> Float[Array, "batch slots width"]:
         x = nn.relu(nn.Conv(self.width, (3,), kernel_init=UNIFORM)(jnp.concatenate(slots, -1)))
         return nn.max_pool(x, (3,), padding="SAME")
 
@@ -47,9 +47,9 @@ class Heads(nn.Module):
     label_count: int
 
     @nn.compact
-    def __call__(self, x: Float[Array, "batch slots width"]) -> Slots:
+    def __call__(self, x: Float[Array, "batch slots width"]) -> SoftSlots:
         logits, boxes = (Linear(size)(x).astype(jnp.float32) for size in (self.label_count + 1, 4))
-        return Slots(logits, nn.sigmoid(boxes))
+        return SoftSlots(logits, nn.sigmoid(boxes))
 
 
 def generalised_iou(a: Float[Array, "... 4"], b: Float[Array, "... 4"]) -> Float[Array, "..."]:
@@ -68,7 +68,7 @@ def assignment(costs: Float[Array, "n n"]) -> Int[Array, " n"]:
 
 
 def matching_losses(
-    made: Slots, wanted: Slots, class_weights: Float[np.ndarray, " classes"]
+    made: SoftSlots, wanted: SoftSlots, class_weights: Float[np.ndarray, " classes"]
 ) -> Float[Array, "3"]:
     """The class, L1 and GIoU losses, once every slot is matched with one target, empty ones included."""
     pairs = made.boxes[:, :, None], wanted.boxes[:, None]
@@ -87,7 +87,7 @@ def critic_loss(real: Float[Array, " batch"], fake: Float[Array, " batch"]) -> F
     return real.mean() + nn.relu(1 - fake).mean()
 
 
-def _hardened(made: Slots) -> Slots:
+def _hardened(made: SoftSlots) -> SoftSlots:
     """One-hot classes, which pass the gradient straight through to the probabilities."""
     soft = nn.softmax(made.classes)
     hard = nn.one_hot(soft.argmax(-1), soft.shape[-1])
@@ -129,19 +129,19 @@ class Adversarial(abc.ABC):
     def arrange(self, target: Layout, key: Array) -> Layout:
         """Real layouts in the order that the critic sees."""
 
-    def start(self, inputs: Inputs, keys: Array) -> Slots:
+    def start(self, inputs: Inputs, keys: Array) -> SoftSlots:
         """Random slots for each of `keys`, which is [canvases, candidates]."""
 
-        def draw(key: Array) -> Slots:
+        def draw(key: Array) -> SoftSlots:
             first, second = jax.random.split(key)
             classes = jax.random.categorical(first, np.log(self.class_weights), shape=(self.config.slots,))
             corners = jnp.sort(0.5 + 0.15 * jax.random.normal(second, (self.config.slots, 2, 2)), 1)
             boxes = from_edges(corners.reshape(-1, 4))
-            return Slots(nn.one_hot(classes, len(self.class_weights)), jnp.asarray(boxes))
+            return SoftSlots(nn.one_hot(classes, len(self.class_weights)), jnp.asarray(boxes))
 
         return jax.vmap(draw)(keys.ravel())
 
-    def finish(self, made: Slots, inputs: Inputs, keys: Array) -> Slots:
+    def finish(self, made: SoftSlots, inputs: Inputs, keys: Array) -> SoftSlots:
         """The slots in the order that they are returned."""
         return made
 
@@ -155,10 +155,10 @@ class Adversarial(abc.ABC):
         inputs, keys, share = batch.inputs, jax.random.split(key, 5), self.warm_up(state.step / self._steps)
         target = self.arrange(batch.target.padded(self.config.slots), keys[0])
         classes = nn.one_hot(classes_of(target, len(self.labels)), len(self.labels) + 1)
-        real = Slots(classes, jnp.asarray(target.boxes))
+        real = SoftSlots(classes, jnp.asarray(target.boxes))
         start = self.start(inputs, jax.random.split(keys[1], (len(classes), 1)))
 
-        def fool(generator: Any) -> tuple[Array, tuple[Slots, Array]]:
+        def fool(generator: Any) -> tuple[Array, tuple[SoftSlots, Array]]:
             made = generator(inputs, start, True)
             matching = matching_losses(made, real, self.class_weights) @ jnp.array(self.loss_weights)
             fake = _hardened(made)

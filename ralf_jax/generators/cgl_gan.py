@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
-from ralf_jax.generators.adversarial import Adversarial, Heads, SlotEmbedding, Slots, assignment
+from ralf_jax.generators.adversarial import Adversarial, Heads, SlotEmbedding, SoftSlots, assignment
 from ralf_jax.generators.slots import each_candidate, reordered
 from ralf_jax.layout.conditions import UNKNOWN, Condition
 from ralf_jax.layout.layouts import Layout
@@ -23,7 +23,7 @@ class CglNetwork(CanvasReader):
     label_count: int
 
     @nn.compact
-    def __call__(self, inputs: Inputs, start: Slots, train: bool = False) -> Slots:
+    def __call__(self, inputs: Inputs, start: SoftSlots, train: bool = False) -> SoftSlots:
         (memory, present), decoder = self.read_canvas(inputs, train), SetDecoder(self.config)
         x = with_positions(SlotEmbedding(self.config.width)(start))
         return Heads(self.label_count)(decoder(x, decoder.read(memory), present, train))
@@ -33,7 +33,7 @@ class CglCritic(nn.Module):
     config: ModelConfig
 
     @nn.compact
-    def __call__(self, inputs: Inputs, slots: Slots, train: bool = False) -> Float[Array, " layouts"]:
+    def __call__(self, inputs: Inputs, slots: SoftSlots, train: bool = False) -> Float[Array, " layouts"]:
         depths = {name: getattr(self.config, name) * 2 // 3 for name in ("image_layers", "decoder_layers")}
         config = replace(self.config, **depths)
         memory, decoder = ImageEncoder(config, name="image_encoder")(inputs.images, train), SetDecoder(config)
@@ -53,17 +53,17 @@ class CglGan(Adversarial):
         # Empty slots are shuffled too, or their places alone would give real layouts away.
         return reordered(target, jax.random.uniform(key, target.labels.shape))
 
-    def start(self, inputs: Inputs, keys: Array) -> Slots:
+    def start(self, inputs: Inputs, keys: Array) -> SoftSlots:
         """What is known overwrites the random slots, which are then shuffled."""
         random, (classes, boxes, known) = super().start(inputs, keys), self._told(inputs.condition, keys)
-        slots = Slots(
+        slots = SoftSlots(
             jnp.where(classes.any(-1, keepdims=True), classes, random.classes),
             jnp.where(known, boxes, random.boxes),
         )
         ranks = jax.vmap(lambda key: jax.random.uniform(jax.random.fold_in(key, 2), (self.config.slots,)))
         return reordered(slots, ranks(keys.ravel()))
 
-    def finish(self, made: Slots, inputs: Inputs, keys: Array) -> Slots:
+    def finish(self, made: SoftSlots, inputs: Inputs, keys: Array) -> SoftSlots:
         """The output is a set, so each given element's slot gets the element that answers it best."""
         classes, boxes, known = self._told(inputs.condition, keys)
         costs = (abs(made.boxes[:, :, None] - boxes[:, None]) * known[:, None]).sum(-1)

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-from ralf_jax.generators.adversarial import Adversarial, Heads, SlotEmbedding, Slots
+from ralf_jax.generators.adversarial import Adversarial, Heads, SlotEmbedding, SoftSlots
 from ralf_jax.generators.slots import reordered
 from ralf_jax.layout.element import LOGO, TEXT, UNDERLAY
 from ralf_jax.layout.layouts import Layout
@@ -24,11 +24,13 @@ class DsNetwork(nn.Module):
     label_count: int = 0
 
     @nn.compact
-    def __call__(self, inputs: Inputs, start: Slots, train: bool = False) -> Slots:
+    def __call__(self, inputs: Inputs, start: SoftSlots, train: bool = False) -> SoftSlots:
         return Heads(self.label_count)(self.run(inputs, start, self.config.decoder_layers, train))
 
     @nn.nowrap
-    def run(self, inputs: Inputs, slots: Slots, depth: int, train: bool) -> Float[Array, "n slots 2*width"]:
+    def run(
+        self, inputs: Inputs, slots: SoftSlots, depth: int, train: bool
+    ) -> Float[Array, "n slots 2*width"]:
         """A bidirectional LSTM. A linear map of the canvas's cells gives each of its first cell states."""
         width = self.config.width
         grid = ImageEncoder(replace(self.config, image_layers=0), name="image_encoder").grid(
@@ -46,7 +48,7 @@ class DsNetwork(nn.Module):
 
 class DsCritic(DsNetwork):
     @nn.compact
-    def __call__(self, inputs: Inputs, slots: Slots, train: bool = False) -> Float[Array, " layouts"]:  # type: ignore[override]
+    def __call__(self, inputs: Inputs, slots: SoftSlots, train: bool = False) -> Float[Array, " layouts"]:  # type: ignore[override]
         x = self.run(inputs, slots, max(1, self.config.decoder_layers // 2), train)
         return jnp.tanh(Linear(1)(x[:, -1])[:, 0].astype(jnp.float32))
 

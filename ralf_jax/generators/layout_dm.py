@@ -32,7 +32,7 @@ from ralf_jax.models.layers import NORMAL, UNIFORM, KeyValues, Linear
 STEPS, BINS, PAD = 50, 32, 0
 _SEEN_ENOUGH = 10  # losses at every step, before steps are drawn by their importance
 
-Tokens = Int[Array, "n slots 5"]
+TokenIds = Int[Array, "n slots 5"]
 Chances = Float[Array, "n slots 5 classes"]
 
 
@@ -54,12 +54,12 @@ class Diffusion:
         keep, replace, masked = jnp.asarray(self._so_far)[:, t, None, :, None]
         return keep * clean + (replace * self.own + masked * self._is_mask) * clean.sum(-1, keepdims=True)
 
-    def posterior(self, clean: Chances, tokens: Tokens, t: Int[Array, " n"]) -> Chances:
+    def posterior(self, clean: Chances, tokens: TokenIds, t: Int[Array, " n"]) -> Chances:
         """q(x_{t-1} | x_t, x_0), averaged over the chances of x_0."""
         earlier = self.corrupt(clean / self._likelihood(self._so_far, tokens, t).clip(1e-30), t - 1)
         return earlier * self._likelihood(self._once, tokens, t)
 
-    def _likelihood(self, table: np.ndarray, tokens: Tokens, t: Int[Array, " n"]) -> Chances:
+    def _likelihood(self, table: np.ndarray, tokens: TokenIds, t: Int[Array, " n"]) -> Chances:
         """The chance of `tokens`, coming from each class."""
         keep, replace, masked = jnp.asarray(table)[:, t, None, :, None]
         unmasked = (keep * nn.one_hot(tokens, self.mask + 1) + replace) * self.own
@@ -94,7 +94,7 @@ class Denoiser(CanvasReader):
         self.decoder = SetDecoder(self.config, TimedLayer)
         self.output = self.param("output", UNIFORM, (width, ATTRIBUTES * self.classes))
 
-    def __call__(self, inputs: Inputs, tokens: Tokens, t: Int[Array, " n"], train: bool = False) -> Chances:
+    def __call__(self, inputs: Inputs, tokens: TokenIds, t: Int[Array, " n"], train: bool = False) -> Chances:
         return self.logits(*self.encode(inputs, train), tokens, t, train)
 
     def encode(self, inputs: Inputs, train: bool) -> tuple[list[KeyValues], Bool[Array, "batch m"]]:
@@ -102,7 +102,7 @@ class Denoiser(CanvasReader):
         return self.decoder.read(memory), present
 
     def logits(
-        self, memory: list[KeyValues], present: Array, tokens: Tokens, t: Int[Array, " n"], train: bool
+        self, memory: list[KeyValues], present: Array, tokens: TokenIds, t: Int[Array, " n"], train: bool
     ) -> Chances:
         """Of the clean tokens."""
         width = self.config.width
@@ -170,7 +170,7 @@ class LayoutDm:
         return DiffusionState(learned, state.bins, squares, state.seen + counts), scalars
 
     def terms(
-        self, logits: Chances, clean: Chances, noisy: Tokens, t: Int[Array, " n"]
+        self, logits: Chances, clean: Chances, noisy: TokenIds, t: Int[Array, " n"]
     ) -> tuple[Float[Array, " n"], Float[Array, " n"]]:
         """The variational term, and the weighted cross-entropy of the clean tokens; each a mean by token."""
         logs = nn.log_softmax(jnp.where(self.diffusion.own, logits, -1e9))
@@ -190,7 +190,7 @@ class LayoutDm:
         condition = jax.tree.map(lambda x: each_candidate(x, keys), inputs.enforced)
         given, known, favour = self._guidance(condition, bins)
 
-        def denoise(index: Int[Array, ""], tokens: Tokens) -> Tokens:
+        def denoise(index: Int[Array, ""], tokens: TokenIds) -> TokenIds:
             t = jnp.full(keys.size, STEPS - index)
             logits = run(lambda network: network.logits(*memory, tokens, t, False)) / sampling.temperature
             clean = nn.softmax(jnp.where(self.diffusion.own, logits, -1e9))
@@ -205,7 +205,7 @@ class LayoutDm:
 
     def _guidance(
         self, condition: Condition, bins: Array
-    ) -> tuple[Tokens, Bool[Array, "n slots 5"], Chances]:
+    ) -> tuple[TokenIds, Bool[Array, "n slots 5"], Chances]:
         """The tokens that are given, which those are, and a factor on the chance of each class."""
         listed = (condition.labels != UNKNOWN)[..., None]
         given = _tokens(condition.labels, condition.boxes, bins) * listed
@@ -217,11 +217,11 @@ class LayoutDm:
         return given, known, jnp.exp(3.0 * near).at[..., PAD].multiply(~listed)
 
 
-def _tokens(labels: Any, boxes: Any, bins: Float[Array, "4 bins"]) -> Tokens:
+def _tokens(labels: Any, boxes: Any, bins: Float[Array, "4 bins"]) -> TokenIds:
     return 1 + jnp.concatenate([labels[..., None], abs(boxes[..., None] - bins).argmin(-1)], -1)
 
 
-def _draw(chances: Chances, luck: Float[Array, "n slots 5"]) -> Tokens:
+def _draw(chances: Chances, luck: Float[Array, "n slots 5"]) -> TokenIds:
     """One uniform number for each token, which is far cheaper than a Gumbel for each class."""
     sums = chances.cumsum(-1)
     return ((sums >= luck[..., None] * sums[..., -1:]) & (chances > 0)).argmax(-1)

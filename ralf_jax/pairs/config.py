@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, NonNegativeInt, PositiveFloat, PositiveIn
 
 from ralf_jax.training.config_files import SETTINGS, read_config
 
-Style = Literal["full", "compact"]
+PromptStyle = Literal["full", "compact"]
 
 
 class _Settings(BaseModel, frozen=True):
@@ -31,7 +31,7 @@ class Tuning(_Settings, frozen=True):
 class MasonConfig(_Settings, frozen=True):
     model: str = "Qwen/Qwen2.5-VL-7B-Instruct"
     image: PositiveInt = 336  # pixels a side
-    metadata: Style = "full"
+    metadata: PromptStyle = "full"
     context: PositiveInt = 4096  # tokens; longer examples are left out of training
     new_tokens: PositiveInt = 256
     questions: NonNegativeInt = 0  # how many to train on; 0 for all

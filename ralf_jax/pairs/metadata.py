@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ralf_jax.pairs.config import Style
+from ralf_jax.pairs.config import PromptStyle
 from ralf_jax.pairs.hashing import dice
 from ralf_jax.pairs.relations import LayerRelation, relate
 from ralf_jax.sources.layers import Layer, LayeredDesign
@@ -19,7 +19,7 @@ _COMPACT_TEXT, _FULL_TEXT = 24, 80  # characters of a layer's text
 class Metadata:
     """Layers get random letters for ids, and a random order: a file's own would often give a pair away."""
 
-    def __init__(self, design: LayeredDesign, style: Style) -> None:
+    def __init__(self, design: LayeredDesign, style: PromptStyle) -> None:
         self.design, self._style = design, style
         random = dice([[round(side) for side in layer.box] for layer in design.shown])
         length = 1 if len(design.shown) <= len(_LETTERS) else 2

@@ -15,7 +15,7 @@ _CLEAR_LOGO = 3.5, 1.8  # the contrast of a clear logo on a dark ground, and on 
 _GLARE = 0.05  # of a screen, beyond what WCAG allows for
 _HEADROOM = 1.005  # so that rounding never leaves a ratio just short
 
-Span = tuple[float, float]  # the darkest and the lightest luminance of an area
+LuminanceSpan = tuple[float, float]  # the darkest and the lightest luminance of an area
 
 
 def required_contrast(size: float, canvas_size: tuple[int, int]) -> float:
@@ -23,12 +23,12 @@ def required_contrast(size: float, canvas_size: tuple[int, int]) -> float:
     return LARGE_CONTRAST if size >= max(24, 0.05 * min(canvas_size)) else BODY_CONTRAST
 
 
-def span_of(color: str) -> Span:
+def span_of(color: str) -> LuminanceSpan:
     tone = float(luminance(rgb(color)))
     return tone, tone
 
 
-def readable(color: str, behind: Iterable[Span], ratio: float = BODY_CONTRAST) -> bool:
+def readable(color: str, behind: Iterable[LuminanceSpan], ratio: float = BODY_CONTRAST) -> bool:
     """Whether `color` reaches `ratio` against the worst luminance of every span."""
     tone = span_of(color)[0]
     return all(contrast(tone, min(max(tone, low), high)) >= ratio * _HEADROOM for low, high in behind)

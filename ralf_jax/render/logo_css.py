@@ -13,7 +13,7 @@ import cssselect2
 import tinycss2
 from coloraide import Color
 
-Tokens: TypeAlias = Sequence[Any]  # tinycss2's component values
+CssTokens: TypeAlias = Sequence[Any]  # tinycss2's component values
 
 _PAINTS = {"fill", "stroke", "color", "stop-color", "flood-color", "lighting-color", "background-color"}
 _GEOMETRY = {"x", "y", "width", "height", "cx", "cy", "r", "rx", "ry", "d"}
@@ -45,9 +45,9 @@ def inline_styles(root: Node) -> dict[Node, str]:
     wrappers = cssselect2.ElementWrapper.from_xml_root(root).iter_subtree()
     declared = {wrapper.etree_element: _cascade(wrapper, matcher) for wrapper in wrappers}
     faults: dict[Node, str] = {}
-    scopes: dict[Node, dict[str, Tokens]] = {}
+    scopes: dict[Node, dict[str, CssTokens]] = {}
 
-    def visit(node: Node, inherited: dict[str, Tokens]) -> None:
+    def visit(node: Node, inherited: dict[str, CssTokens]) -> None:
         own = {name: value for name, value in declared[node] if name.startswith("--")}
         scopes[node] = variables = inherited | own if own else inherited
         for name in ("class", "style", *_STYLE_ONLY, *_PAINTS):
@@ -78,7 +78,7 @@ def inline_styles(root: Node) -> dict[Node, str]:
     return faults
 
 
-def _add_rules(rules: Tokens, matcher: cssselect2.Matcher) -> None:
+def _add_rules(rules: CssTokens, matcher: cssselect2.Matcher) -> None:
     for rule in rules:
         if rule.type == "qualified-rule":
             try:
@@ -110,11 +110,11 @@ def _media_applies(queries: str) -> bool:
     )
 
 
-def _declarations(block: str | Tokens) -> Tokens:
+def _declarations(block: str | CssTokens) -> CssTokens:
     return [item for item in tinycss2.parse_blocks_contents(block, True, True) if item.type == "declaration"]
 
 
-def _cascade(wrapper: cssselect2.ElementWrapper, matcher: cssselect2.Matcher) -> list[tuple[str, Tokens]]:
+def _cascade(wrapper: cssselect2.ElementWrapper, matcher: cssselect2.Matcher) -> list[tuple[str, CssTokens]]:
     """The properties that bear on the drawing, from the weakest declaration to the strongest."""
     node = wrapper.etree_element
     found = [
@@ -131,7 +131,7 @@ def _cascade(wrapper: cssselect2.ElementWrapper, matcher: cssselect2.Matcher) ->
     return found
 
 
-def _substitute(tokens: Tokens, variables: dict[str, Tokens]) -> Tokens:
+def _substitute(tokens: CssTokens, variables: dict[str, CssTokens]) -> CssTokens:
     result: list[Any] = []
     for token in tokens:
         if token.type != "function":
@@ -152,7 +152,7 @@ def _substitute(tokens: Tokens, variables: dict[str, Tokens]) -> Tokens:
     return result
 
 
-def _split(tokens: Tokens, most: int) -> list[list[Any]]:
+def _split(tokens: CssTokens, most: int) -> list[list[Any]]:
     parts: list[list[Any]] = [[]]
     for token in tokens:
         if token == "," and len(parts) <= most:
@@ -162,7 +162,7 @@ def _split(tokens: Tokens, most: int) -> list[list[Any]]:
     return parts
 
 
-def _set(node: Node, name: str, tokens: Tokens) -> None:
+def _set(node: Node, name: str, tokens: CssTokens) -> None:
     """Leaves the weaker value in place if a browser would find this one invalid."""
     words = [token for token in tokens if token.type != "whitespace"]
     name = "background-color" if name == "background" else name
@@ -198,7 +198,7 @@ def _plain(word: Any, name: str) -> str:
     return f"{word.lower_name}({arguments})"
 
 
-def _paint(words: Tokens) -> str | None:
+def _paint(words: CssTokens) -> str | None:
     first, *rest = words
     kind = getattr(first, "lower_name", first.type)
     if kind == "url":
@@ -220,7 +220,7 @@ def _paint(words: Tokens) -> str | None:
     return f"#{red:02x}{green:02x}{blue:02x}"
 
 
-def _transforms(words: Tokens) -> Iterator[str]:
+def _transforms(words: CssTokens) -> Iterator[str]:
     for word in words:
         if word.type != "function":
             continue

@@ -16,7 +16,7 @@ from ralf_jax.server.faults import Fault
 from ralf_jax.server.guard import MAX_UPLOAD, UPLOADS
 from ralf_jax.server.messages import Drawing, Info, LayoutRequest, Result, Uploaded
 from ralf_jax.server.studio import Studio
-from ralf_jax.server.uploads import Kind
+from ralf_jax.server.uploads import UploadKind
 
 EXAMPLES = {file.name: file for file in sorted(Path(str(files("ralf_jax.examples"))).glob("*.jpg"))}
 
@@ -52,7 +52,7 @@ def make_app(studio: Studio) -> FastAPI:
 
     @app.post(UPLOADS, openapi_extra={"requestBody": {"required": True, **_BYTES}})
     async def upload(
-        request: Request, kind: Kind = "photo", name: Annotated[str, Query(max_length=500)] = ""
+        request: Request, kind: UploadKind = "photo", name: Annotated[str, Query(max_length=500)] = ""
     ) -> Uploaded:
         """The body is the file's bytes: a photo, a logo or other image, or a font."""
         return Uploaded(id=await work(studio.upload, await request.body(), name, kind))

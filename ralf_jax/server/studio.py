@@ -26,7 +26,7 @@ from ralf_jax.render.logos import load_logo
 from ralf_jax.retrieval.library import Library
 from ralf_jax.server.faults import Fault, blame
 from ralf_jax.server.messages import Drawing, LayoutRequest, Reference, Result
-from ralf_jax.server.uploads import Kind, Uploads
+from ralf_jax.server.uploads import UploadKind, Uploads
 from ralf_jax.typeset.typeface import load_typeface
 
 DEFAULT = "default"  # the name of the model's own library
@@ -58,7 +58,7 @@ class Studio:
         for designer in self.designers.values():
             designer.lay_out(view)
 
-    def upload(self, data: bytes, name: str, kind: Kind) -> str:
+    def upload(self, data: bytes, name: str, kind: UploadKind) -> str:
         upload = self._uploads.add(data, name)
         path = self._uploads.path(upload, "file")
         with blame("file", f"{path}: "):

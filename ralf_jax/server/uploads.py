@@ -9,7 +9,7 @@ from cachetools import LRUCache
 
 from ralf_jax.server.faults import Fault
 
-Kind = Literal["photo", "image", "font"]
+UploadKind = Literal["photo", "image", "font"]
 
 MAX_BYTES, MAX_FILES = 512 * 2**20, 512  # of all uploads together
 

@@ -23,8 +23,8 @@ from ralf_jax.sources.drawing import BLENDS, scaled
 from ralf_jax.sources.layers import (
     Layer,
     LayeredDesign,
+    LayerRole,
     LayerType,
-    Role,
     check_limits,
     decode_pixels,
     regrouped,
@@ -63,7 +63,7 @@ class _Layer(_Record):
     z: int | None = None
     visible: bool = True
     blend: Annotated[str, _Keyword] = "normal"
-    role: Annotated[Role, _Keyword] | None = None
+    role: Annotated[LayerRole, _Keyword] | None = None
     text: str | None = None
     color: Annotated[str, _Keyword] | None = None
     font: str | None = None

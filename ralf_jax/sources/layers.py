@@ -22,7 +22,7 @@ MAX_PIXELS = 50_000_000  # of the canvas, and of one layer
 MAX_TOTAL_PIXELS = 500_000_000  # of all layers, which are held in memory together
 
 LayerType = Literal["text", "image", "shape", "group"]
-Role = Literal["canvas", "text", "logo", "underlay", "embellishment"]
+LayerRole = Literal["canvas", "text", "logo", "underlay", "embellishment"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ class Layer:
     name: str = ""
     visible: bool = True
     blend: str = "normal"  # one of Photoshop's modes, such as "multiply"
-    role: Role | None = None  # overrides what the split would decide
+    role: LayerRole | None = None  # overrides what the split would decide
     typesetting: bytes | None = field(default=None, repr=False)  # Photoshop's, in fractions of the box
 
     @cached_property

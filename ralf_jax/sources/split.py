@@ -15,9 +15,9 @@ from PIL import Image
 from ralf_jax.layout.boxes import area, intersection
 from ralf_jax.layout.element import Box
 from ralf_jax.sources.drawing import render, sample
-from ralf_jax.sources.layers import Layer, LayeredDesign, Role, around, box_of
+from ralf_jax.sources.layers import Layer, LayeredDesign, LayerRole, around, box_of
 
-LABELS: tuple[Role, ...] = ("text", "logo", "underlay", "embellishment")
+LABELS: tuple[LayerRole, ...] = ("text", "logo", "underlay", "embellishment")
 
 # The most of the canvas that each may take and still be an element.
 _UNDERLAY_AREA, _BAND_AREA, _GRAPHIC_AREA, _BLEEDING_AREA, _PHOTO_AREA = 0.5, 0.2, 0.25, 0.08, 0.04
@@ -26,8 +26,8 @@ _PHOTO_COLORS = 40  # of 4,096, to paint nine tenths of a photo
 _LOGO_NAME = re.compile(r"(?<![a-z])logo|wordmark|логотип|ロゴ|로고", re.IGNORECASE)
 
 
-class Piece(NamedTuple):
-    label: Role
+class DesignPiece(NamedTuple):
+    label: LayerRole
     box: Box  # around its ink, within the canvas
     layers: tuple[Layer, ...]  # back to front
 
@@ -36,7 +36,9 @@ class Piece(NamedTuple):
 class SplitDesign:
     design: LayeredDesign
     ground: tuple[Layer, ...]  # what the canvas is drawn from
-    elements: tuple[Piece, ...]  # in the order of LABELS; texts most important first, others largest first
+    elements: tuple[
+        DesignPiece, ...
+    ]  # as in LABELS; texts most important first, others largest first
 
     @cached_property
     def canvas(self) -> Image.Image:
@@ -91,7 +93,7 @@ class Look:
 
 def split(design: LayeredDesign) -> SplitDesign:
     looks = [Look(layer, design) for layer in design.shown]
-    roles: dict[Look, Role] = {}
+    roles: dict[Look, LayerRole] = {}
     for look in reversed(looks):  # what a layer is depends on what lies over it
         roles[look] = look.layer.role or _role(look, roles)
     ranked = []
@@ -99,13 +101,13 @@ def split(design: LayeredDesign) -> SplitDesign:
         label = "logo" if any(roles[look] == "logo" for look in part) else roles[part[0]]
         edges = around([look.edges for look in part]).round(2)
         weight = _prominence(part[0]) if label == "text" else area(edges)
-        piece = Piece(label, box_of(edges), tuple(look.layer for look in part))
+        piece = DesignPiece(label, box_of(edges), tuple(look.layer for look in part))
         ranked.append(((LABELS.index(label), -weight), piece))
     ground = tuple(look.layer for look in looks if roles[look] == "canvas")
     return SplitDesign(design, ground, tuple(piece for _, piece in sorted(ranked, key=lambda each: each[0])))
 
 
-def _role(look: Look, above: dict[Look, Role]) -> Role:
+def _role(look: Look, above: dict[Look, LayerRole]) -> LayerRole:
     layer = look.layer
     hiders = [other for other, role in above.items() if role == "canvas" and other.layer.blend == "normal"]
     hidden = max((other.covers(look, 0.99) for other in hiders), default=0)
@@ -127,7 +129,7 @@ def _role(look: Look, above: dict[Look, Role]) -> Role:
     return "embellishment" if is_ornament else "logo"
 
 
-def _is_underlay(look: Look, above: dict[Look, Role]) -> bool:
+def _is_underlay(look: Look, above: dict[Look, LayerRole]) -> bool:
     # A panel that runs off three edges is the ground, unless it is a narrow band.
     if look.share > (_BAND_AREA if look.bleeds.sum() >= 3 else _UNDERLAY_AREA):
         return False
@@ -163,7 +165,7 @@ def _logo_group(layer: Layer, design: LayeredDesign) -> str | None:
     return (parent and _logo_group(parent, design)) or (layer.id if is_named else None)
 
 
-def _merged(looks: Sequence[Look], roles: dict[Look, Role]) -> list[list[Look]]:
+def _merged(looks: Sequence[Look], roles: dict[Look, LayerRole]) -> list[list[Look]]:
     """Layers that make one element: a text and its shadow, a stack of plates, the parts of a logo."""
 
     def belong(low: Look, high: Look) -> bool:

@@ -144,7 +144,7 @@ def image_inputs(percept: Percept, encoder: str) -> dict[str, np.ndarray]:
     return {"patches": percept.patches, "maps": maps, "frames": frames}
 
 
-def dinov2_tokens(square: UInt8[np.ndarray, "224 224 3"]) -> vit.Tokens:
+def dinov2_tokens(square: UInt8[np.ndarray, "224 224 3"]) -> vit.VitTokens:
     return jax.device_get(_forward(_params(), square[None]))
 
 

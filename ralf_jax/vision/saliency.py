@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from jaxtyping import Float, UInt8
 
-from ralf_jax.vision.vit import GRID, Tokens
+from ralf_jax.vision.vit import GRID, VitTokens
 
 MAP_SIDE = 112
 _BORDER = np.pad(np.zeros((GRID - 1, GRID - 2), np.float32), ((1, 0), (1, 1)), constant_values=1).ravel()
@@ -13,7 +13,7 @@ _BORDER = np.pad(np.zeros((GRID - 1, GRID - 2), np.float32), ((1, 0), (1, 1)), c
 class Patches:
     """One image's patch tokens, and how alike they are."""
 
-    def __init__(self, tokens: Tokens, index: int = 0) -> None:
+    def __init__(self, tokens: VitTokens, index: int = 0) -> None:
         self.values = np.asarray(tokens.patches[index])
         self.attention = np.asarray(tokens.attention[index]) * GRID**2
         unit = self.values / np.linalg.norm(self.values, axis=-1, keepdims=True)

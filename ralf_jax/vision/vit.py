@@ -18,7 +18,7 @@ WIDTH, HEADS, DEPTH = 384, 6, 12
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
-class Tokens(NamedTuple):
+class VitTokens(NamedTuple):
     summary: Float[Array, "batch 384"]  # the class token
     patches: Float[Array, "batch 256 384"]
     attention: Float[Array, "batch 256 6"]  # of the class token to each patch, in the last layer
@@ -44,7 +44,7 @@ class VitBlock(nn.Module):
 
 class DinoV2(nn.Module):
     @nn.compact
-    def __call__(self, images: Float[Array, "batch 224 224 3"]) -> Tokens:
+    def __call__(self, images: Float[Array, "batch 224 224 3"]) -> VitTokens:
         """`images` are RGB in [0, 1]."""
         x = (images - jnp.array(MEAN)) / jnp.array(STD)
         x = x.reshape(-1, GRID, PATCH, GRID, PATCH, 3).swapaxes(2, 3).reshape(len(x), GRID**2, -1)
@@ -55,7 +55,7 @@ class DinoV2(nn.Module):
         for index in range(DEPTH):
             x, attention = VitBlock(name=f"layer{index}")(x)
         x = nn.LayerNorm(1e-6, name="layernorm")(x)
-        return Tokens(x[:, 0], x[:, 1:], attention[..., 1:].swapaxes(1, 2))
+        return VitTokens(x[:, 0], x[:, 1:], attention[..., 1:].swapaxes(1, 2))
 
 
 def pretrained_params() -> dict[str, Any]:

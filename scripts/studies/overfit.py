@@ -10,7 +10,7 @@ from pathlib import Path
 from ralf_jax.data_builders.coco import RalfCoco
 
 from ralf_jax.data.dataset import Split
-from ralf_jax.data.plan import Options, Plan
+from ralf_jax.data.plan import BuildPlan, Options
 from ralf_jax.evaluation.sampling import conditions_for, sample_split
 from ralf_jax.layout.layouts import canonical_order, stack
 from ralf_jax.layout.tokens import Vocabulary
@@ -25,9 +25,9 @@ SETTINGS |= {"recipe.steps": 70, "recipe.warmup": 5}
 
 class RalfFew(RalfCoco):
     @classmethod
-    def plan(cls, options: Options) -> Plan:
+    def plan(cls, options: Options) -> BuildPlan:
         plan = super().plan(options)
-        return Plan(plan.labels, {"train": plan.jobs["train"][:POSTERS]})
+        return BuildPlan(plan.labels, {"train": plan.jobs["train"][:POSTERS]})
 
 
 def main() -> None:

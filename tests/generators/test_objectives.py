@@ -8,7 +8,7 @@ from scipy import integrate, special, stats
 from scipy.optimize import linear_sum_assignment
 
 from ralf_jax.generators import adversarial, icvt, layout_dm
-from ralf_jax.generators.adversarial import Slots
+from ralf_jax.generators.adversarial import SoftSlots
 from ralf_jax.generators.cgl_gan import CglGan
 from ralf_jax.generators.ds_gan import DsGan
 from ralf_jax.generators.recipe import Recipe, optimizer, schedule
@@ -50,7 +50,7 @@ def test_the_matching_loss_is_that_of_scipys_assignment():
             rows.append([-logs[i, labels[j]], distance[i, j], 1 - overlap[i][j], weights[labels[j]]])
     entropy, distance, overlap, weight = np.transpose(rows)
     found = jax.jit(adversarial.matching_losses)(
-        Slots(logits, boxes), Slots(np.eye(4)[classes], targets), weights
+        SoftSlots(logits, boxes), SoftSlots(np.eye(4)[classes], targets), weights
     )
     expected = [np.average(entropy, weights=weight), distance.mean(), overlap.mean()]
     np.testing.assert_allclose(found, expected, rtol=1e-4)

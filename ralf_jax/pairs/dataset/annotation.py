@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from ralf_jax.pairs.chat.cache import ask
 from ralf_jax.pairs.chat.messages import Chat, Failure, Request
-from ralf_jax.pairs.config import Style
+from ralf_jax.pairs.config import PromptStyle
 from ralf_jax.pairs.dataset import prompts
 from ralf_jax.pairs.dataset.records import Annotation, DesignRecord, Grounding, Sample
 from ralf_jax.pairs.dataset.store import LONGEST, Dataset
@@ -26,7 +26,7 @@ Parsed = TypeVar("Parsed")
 
 
 def annotate_pairs(
-    data: Dataset, chat: Chat, style: Style = "compact", limit: int | None = None, again: bool = False
+    data: Dataset, chat: Chat, style: PromptStyle = "compact", limit: int | None = None, again: bool = False
 ) -> Counter[str]:
     """Those with no annotation or, with `again`, another model's. Counts the outcomes."""
     votes, counts = read_votes(data), Counter[str]()
@@ -68,7 +68,7 @@ def annotate_layers(data: Dataset, chat: Chat, designs: int = 1000) -> Counter[s
 
 
 def _three_stages(
-    data: Dataset, chat: Chat, style: Style, batch: Sequence[tuple[DesignRecord, Sample]]
+    data: Dataset, chat: Chat, style: PromptStyle, batch: Sequence[tuple[DesignRecord, Sample]]
 ) -> list[Annotation | Failure]:
     pairs = [sample.pair for _, sample in batch]
     metadata = [Metadata(data.design(record.key), style) for record, _ in batch]

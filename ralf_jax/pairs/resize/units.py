@@ -13,7 +13,7 @@ from scipy.sparse.csgraph import connected_components
 from ralf_jax.layout.boxes import area, intersection
 from ralf_jax.layout.element import Box
 from ralf_jax.pairs.rules import Pair, line_height
-from ralf_jax.sources.layers import Layer, Role, around
+from ralf_jax.sources.layers import Layer, LayerRole, around
 from ralf_jax.sources.split import Look, SplitDesign
 
 Member = TypeVar("Member")
@@ -22,7 +22,7 @@ Member = TypeVar("Member")
 @dataclass(frozen=True, eq=False)
 class Unit:
     looks: tuple[Look, ...]
-    roles: frozenset[Role]
+    roles: frozenset[LayerRole]
     rank: int  # the most important unit has the lowest
 
     @cached_property
@@ -140,7 +140,7 @@ def _is_stacked(a: Look, b: Look) -> bool:
     )
 
 
-def _is_beside(text: Look, other: Look, role: Role) -> bool:
+def _is_beside(text: Look, other: Look, role: LayerRole) -> bool:
     """The rest of a line, an icon before or after it, or a rule or bullet close by."""
     if text.layer.type != "text":
         return False

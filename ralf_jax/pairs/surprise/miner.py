@@ -15,7 +15,7 @@ from ralf_jax.pairs.chat.pretrained import fetch, libraries, load_model, located
 from ralf_jax.pairs.config import MinerConfig
 from ralf_jax.pairs.dataset.store import Dataset
 from ralf_jax.pairs.hashing import digest
-from ralf_jax.pairs.surprise.sequences import Hidden, Row, box_cells, random_cells, serialise, windows
+from ralf_jax.pairs.surprise.sequences import Hidden, SequenceRow, box_cells, random_cells, serialise, windows
 from ralf_jax.pairs.tuning import IGNORED, claim, tune
 from ralf_jax.sources.layers import LayeredDesign
 
@@ -97,7 +97,7 @@ def _tokenizer(name: str) -> Any:
     return tokenizer
 
 
-def _next_tokens(tokenizer: Any, batch: Sequence[Sequence[Row]]) -> dict[str, Any]:
+def _next_tokens(tokenizer: Any, batch: Sequence[Sequence[SequenceRow]]) -> dict[str, Any]:
     inputs = tokenizer([serialise(rows)[0] for rows in batch], padding=True, return_tensors="pt")
     return {
         **inputs,
@@ -105,7 +105,9 @@ def _next_tokens(tokenizer: Any, batch: Sequence[Sequence[Row]]) -> dict[str, An
     }
 
 
-def _masked(tokenizer: Any, batch: Sequence[Sequence[Row]], hidden: Sequence[Hidden]) -> dict[str, Any]:
+def _masked(
+    tokenizer: Any, batch: Sequence[Sequence[SequenceRow]], hidden: Sequence[Hidden]
+) -> dict[str, Any]:
     texts, spans = zip(*map(serialise, batch, hidden), strict=True)
     inputs = tokenizer(list(texts), padding=True, return_offsets_mapping=True, return_tensors="pt")
     starts, ends = inputs.pop("offset_mapping").unbind(-1)

@@ -9,7 +9,7 @@ import numpy as np
 from ralf_jax.pairs.metadata import percent_box
 from ralf_jax.sources.layers import LayeredDesign
 
-Row = tuple[str, ...]
+SequenceRow = tuple[str, ...]
 Hidden = Collection[tuple[int, int]]  # each a row and a column
 Span = tuple[int, int]
 
@@ -17,7 +17,7 @@ _Z, _POSITION, _SIZE = (1,), (2, 3), (4, 5)  # their columns
 _HIDDEN = 0.25  # of the layers, in training
 
 
-def windows(design: LayeredDesign, most: int) -> list[list[Row]]:
+def windows(design: LayeredDesign, most: int) -> list[list[SequenceRow]]:
     """Back to front, in runs of equal length and at most `most` layers."""
     rows = [
         (layer.type, str(z), *(str(min(max(value, -99), 199)) for value in percent_box(layer, design)))
@@ -27,7 +27,7 @@ def windows(design: LayeredDesign, most: int) -> list[list[Row]]:
     return [[rows[index] for index in part] for part in parts]
 
 
-def serialise(rows: Sequence[Row], hidden: Hidden = ()) -> tuple[str, list[Span]]:
+def serialise(rows: Sequence[SequenceRow], hidden: Hidden = ()) -> tuple[str, list[Span]]:
     """The text, and where in it the `hidden` values are."""
     text, spans = "layers:", []
     for index, row in enumerate(rows):
@@ -38,7 +38,7 @@ def serialise(rows: Sequence[Row], hidden: Hidden = ()) -> tuple[str, list[Span]
     return text, spans
 
 
-def random_cells(rows: Sequence[Row]) -> Hidden:
+def random_cells(rows: Sequence[SequenceRow]) -> Hidden:
     """Some attributes of some layers. It uses the global generator, which the trainer seeds and restores."""
     return {
         (row, column)
