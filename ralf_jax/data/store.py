@@ -27,7 +27,8 @@ from ralf_jax.files.folders import (
     write_file,
 )
 from ralf_jax.sources.skipping import BAD_PICTURES, skip
-from ralf_jax.vision.perception import HEADS_FILE
+from ralf_jax.vision.perception import COMPONENTS_FILE
+from ralf_jax.vision.saliency import SUBJECT_FILE
 
 _THREADS = min(4, os.cpu_count() or 1)
 
@@ -53,7 +54,10 @@ class RecordStore:
 
     def __init__(self, home: Path, jobs: Sequence[Job]) -> None:
         code = map(inspect.getfile, {job.func for job in jobs})
-        self._cache, self._jobs = Cache(home, __file__, HEADS_FILE, *code, patience=0), jobs
+        self._cache, self._jobs = (
+            Cache(home, __file__, COMPONENTS_FILE, SUBJECT_FILE, *code, patience=0),
+            jobs,
+        )
         self._seen: dict[int, str] = {}  # many jobs may share one file, or one long list of files
         self._files: dict[Path, str] = {}
         self.keys = [self._key(job) for job in tqdm(jobs, "checking", leave=False, delay=1)]

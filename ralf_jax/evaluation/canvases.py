@@ -30,7 +30,7 @@ def split_canvases(split: Split, count: int, maps: Path | None) -> Canvases:
     """`maps` judges in place of the split's own saliency, which is still what a model is shown."""
     sizes = split.sizes[:count].tolist()
     if maps is None:
-        return Canvases(sizes, lambda record: split.percept(record)[:2], split.perception.saliency)
+        return Canvases(sizes, lambda record: split.percept(record)[:2], split.manifest["saliency"])
     return _with_maps(sizes, lambda record: split.percept(record).canvas, split.ids[:count], maps)
 
 

@@ -1,48 +1,56 @@
-"""Fits the two small heads on DINOv2: saliency, and the principal components of its patches."""
+"""The small network on DINOv2 that finds a photo's subject, and people's heads."""
 
-from collections.abc import Iterable
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float
 
-import numpy as np
-from jaxtyping import Float
+from ralf_jax.vision.vit import GRID, VitTokens
 
-from ralf_jax.vision.saliency import Patches
-
-COMPONENTS = 16
-MASK_WEIGHT = 1.5  # of the pasted cut-outs, whose masks are exact, against the photos
-
-
-def fit_heads(
-    photos: Iterable[Patches], pasted: Iterable[tuple[Patches, Float[np.ndarray, "16 16"]]]
-) -> dict[str, np.ndarray]:
-    """Least squares on photos labelled by DINOv2's own attention, and on scenes with known masks."""
-    gram, moment = _moments((patches, _pseudo_label(patches)) for patches in photos)
-    mask_gram, mask_moment = _moments(pasted)
-    ridge = 1e-3 * np.eye(len(gram))
-    saliency = np.linalg.solve(gram + MASK_WEIGHT * mask_gram + ridge, moment + MASK_WEIGHT * mask_moment)
-    # The head's inputs start with half the tokens and end with a one, so `gram` holds their moments.
-    mean = 2 * gram[-1, :384]
-    variances, axes = np.linalg.eigh(4 * gram[:384, :384] - np.outer(mean, mean))
-    components = (axes / np.sqrt(variances.clip(1e-6)))[:, : -COMPONENTS - 1 : -1]
-    heads = {"saliency": saliency, "mean": mean, "components": components}
-    return {name: np.ascontiguousarray(values, np.float32) for name, values in heads.items()}
+SUBJECT_SIDE = 128
+WIDTH = 128
+DROPOUT = 0.15
 
 
-def _moments(examples: Iterable[tuple[Patches, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
-    gram, moment, count = np.zeros(()), np.zeros(()), 0
-    for patches, mask in examples:
-        inputs = patches.head_inputs()
-        gram, moment, count = gram + inputs.T @ inputs, moment + inputs.T @ mask.ravel(), count + len(inputs)
-    return gram / count, moment / count
+def patch_features(tokens: VitTokens) -> Float[Array, "batch 16 16 1542"]:
+    layers = jax.nn.standardize(jnp.concatenate([tokens.earlier, tokens.patches[:, :, None]], 2))
+    attention = jnp.log(tokens.attention * GRID**2 + 0.1)
+    grid = len(layers), GRID, GRID, -1
+    return jnp.concatenate([layers.reshape(grid), attention.reshape(grid)], -1)
 
 
-def _pseudo_label(patches: Patches) -> Float[np.ndarray, " 256"]:
-    """What the class token attends to and the border does not resemble, split into two clusters."""
+class SubjectHead(nn.Module):
+    """Decides on the grid of patches, then doubles it three times, following the pixels' edges."""
 
-    def unit(values: np.ndarray) -> np.ndarray:
-        return (values - values.min()) / (np.ptp(values) + 1e-9)
+    @nn.compact
+    def __call__(
+        self,
+        features: Float[Array, "batch 16 16 1542"],
+        images: Float[Array, "batch 224 224 3"],
+        train: bool = False,
+    ) -> Float[Array, "batch 128 128 2"]:
+        """Logits of the subject and of heads. `images` are RGB in [0, 1]."""
+        x = nn.Dense(WIDTH)(nn.Dropout(DROPOUT, (1, 2), deterministic=not train)(features))
+        for _ in range(2):
+            x = x + nn.Dense(WIDTH)(nn.gelu(nn.Conv(WIDTH, (3, 3))(nn.LayerNorm()(x))))
+            # What is the subject depends on what else is in the photo.
+            row = nn.LayerNorm()(x).reshape(len(x), -1, WIDTH)
+            x = x + nn.MultiHeadDotProductAttention(2, qkv_features=WIDTH // 2)(row).reshape(x.shape)
+        x = nn.LayerNorm()(x)
 
-    attention = patches.spread(np.log(patches.attention.mean(-1) + 0.1), 3)
-    scores, threshold = unit(unit(attention) - 0.3 * unit(patches.like_border(4))), 0.5
-    for _ in range(5):
-        threshold = (scores[scores > threshold].mean() + scores[scores <= threshold].mean()) / 2
-    return 1 / (1 + np.exp(-15 * (scores - threshold)))
+        pixels = 4 * (jax.image.resize(images, (len(x), SUBJECT_SIDE, SUBJECT_SIDE, 3), "linear") - 0.5)
+        fine = nn.relu(nn.Conv(16, (3, 3))(pixels))
+        middle = nn.relu(nn.Conv(32, (2, 2), 2)(fine))
+        coarse = nn.relu(nn.Conv(64, (2, 2), 2)(middle))
+
+        logits = nn.Dense(2)(x)
+        for edges, width in (coarse, 64), (middle, 32), (fine, 16):
+            x = _unfold(nn.Dense(4 * edges.shape[-1])(x)) + edges
+            x = nn.relu(nn.Conv(width, (3, 3))(nn.relu(x)))
+            logits = jax.image.resize(logits, (*x.shape[:3], 2), "linear") + nn.Dense(2)(x)
+        return logits
+
+
+def _unfold(x: Float[Array, "batch n n channels"]) -> Float[Array, "batch 2*n 2*n channels//4"]:
+    batch, side = x.shape[:2]
+    return x.reshape(batch, side, side, 2, 2, -1).swapaxes(2, 3).reshape(batch, 2 * side, 2 * side, -1)

@@ -1,5 +1,6 @@
 """Everything that the models take from a photo, by default out of one backbone pass."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cache
@@ -17,12 +18,14 @@ from ralf_jax.errors import InputError
 from ralf_jax.layout.boxes import coverage
 from ralf_jax.vision import graphs, vit
 from ralf_jax.vision.embedders import EMBEDDERS, unit
-from ralf_jax.vision.saliency import MAP_SIDE, Patches, clutter_map, saliency_map
+from ralf_jax.vision.saliency import clutter_map, subject_maps
 
-HEADS_FILE = Path(__file__).with_name("dinov2_heads.safetensors")
+COMPONENTS_FILE = Path(__file__).with_name("dinov2_components.safetensors")
 CANVAS_SIZE = 240, 350  # the paper's width and height; the aspect ratio is kept beside it
 PATCH_GRID, PATCH_CHANNELS, MAP_GRID = 8, 16, 32
 UNFRAMED = np.tile(np.array([0, 0, 1, 1], np.float32), (3, 1))
+NO_HEADS = np.zeros((MAP_GRID, MAP_GRID), np.float32)
+CONTRAST_SIDE = 112
 GIVEN = "given:"
 GIVEN_MAPS = GIVEN + "isnet"  # ISNet made one of the two maps in the paper's data
 
@@ -36,7 +39,7 @@ class Percept(NamedTuple):
     frames: Float[np.ndarray, "3 4"] = (
         UNFRAMED  # edges, in fractions: the photo's window and the words' rooms
     )
-    heads: Float[np.ndarray, "32 32"] = np.zeros((MAP_GRID, MAP_GRID), np.float32)  # people's
+    heads: Float[np.ndarray, "32 32"] = NO_HEADS  # people's; only DINOv2 finds them, and no record keeps them
 
 
 @dataclass(frozen=True)
@@ -49,12 +52,14 @@ class Perception:
 
     features: str = "dinov2-small"
     embedder: str = "dinov2-small"
-    saliency: str = "dinov2-head-1"
+    saliency: str = "dinov2-head-2"
 
     @classmethod
     def of(cls, manifest: Mapping[str, Any], folder: Path) -> "Perception":
         """A missing extra is refused only when a photo is looked at: records hold all that training needs."""
         found = cls(*(str(manifest.get(field.name, "")) for field in fields(cls)))
+        # Folders from 0.1.0 name the linear head that this one replaced.
+        found = replace(found, saliency=re.sub(r"dinov2-head-1\b", "dinov2-head-2", found.saliency))
         if not (
             found.features in _PASSES
             and found.embedder in (*_PASSES, *EMBEDDERS)
@@ -75,7 +80,7 @@ class Perception:
         embedders = {name: each.embedder for name, each in BACKBONES.items()} | {n: n for n in EMBEDDERS}
         if embedder is not None and embedder not in embedders:
             raise InputError(f"--embedder: {embedder!r} is not one of {', '.join(embedders)}")
-        sources = {"head": "dinov2-head-1", "contrast": "border-contrast"} | {n: n for n in _NETWORKS}
+        sources = {"head": "dinov2-head-2", "contrast": "border-contrast"} | {n: n for n in _NETWORKS}
         sources |= {"given": GIVEN_MAPS} | {GIVEN + name: GIVEN + full for name, full in sources.items()}
         if unknown := [name for name in saliency if name not in sources]:
             raise InputError(f"--saliency: {unknown[0]!r} is not one of {', '.join(sources)}")
@@ -109,13 +114,15 @@ class Perception:
         else:
             key = unit(look(self.embedder).key)
         patches = look(self.features).patches.astype(np.float32)
-        return Percept(canvas, saliency, clutter_map(square, MAP_GRID), patches, key.astype(np.float32))
+        clutter, heads = clutter_map(square, MAP_GRID), look(self.features).heads
+        return Percept(canvas, saliency, clutter, patches, key.astype(np.float32), heads=heads)
 
 
 class _Look(NamedTuple):
     key: np.ndarray
     patches: np.ndarray
     saliency: np.ndarray
+    heads: np.ndarray = NO_HEADS
 
 
 # "pixels" needs no download.
@@ -154,8 +161,8 @@ def _params() -> dict[str, Any]:
 
 
 @cache
-def _heads() -> dict[str, np.ndarray]:
-    return load_file(HEADS_FILE)
+def _components() -> dict[str, np.ndarray]:
+    return load_file(COMPONENTS_FILE)
 
 
 @jax.jit
@@ -164,16 +171,17 @@ def _forward(params: dict[str, Any], images: UInt8[np.ndarray, "1 224 224 3"]) -
 
 
 def _dinov2(square: UInt8[np.ndarray, "224 224 3"]) -> _Look:
-    tokens, heads = dinov2_tokens(square), _heads()
-    patches = Patches(tokens)
-    components = (patches.values - heads["mean"]) @ heads["components"]
+    tokens, basis = dinov2_tokens(square), _components()
+    components = (np.asarray(tokens.patches[0]) - basis["mean"]) @ basis["components"]
     pooled = components.reshape(PATCH_GRID, 2, PATCH_GRID, 2, -1).mean((1, 3))
-    return _Look(np.asarray(tokens.summary[0]), pooled, saliency_map(patches, heads["saliency"], square))
+    subject, heads = subject_maps(tokens, square)
+    heads = cv2.resize(heads, (MAP_GRID, MAP_GRID), interpolation=cv2.INTER_AREA)
+    return _Look(np.asarray(tokens.summary[0]), pooled, subject, heads)
 
 
 def _pixels(square: UInt8[np.ndarray, "224 224 3"]) -> _Look:
     """A thumbnail as the key, and as saliency each pixel's distance from the border's colour."""
-    small = cv2.resize(square, (MAP_SIDE, MAP_SIDE), interpolation=cv2.INTER_AREA) / 255
+    small = cv2.resize(square, (CONTRAST_SIDE, CONTRAST_SIDE), interpolation=cv2.INTER_AREA) / 255
     border = np.median(np.concatenate([small[0], small[-1], small[:, 0], small[:, -1]]), 0)
     thumbnail = cv2.resize(small, (PATCH_GRID, PATCH_GRID), interpolation=cv2.INTER_AREA) - 0.5
     patches = np.pad(thumbnail, ((0, 0), (0, 0), (0, PATCH_CHANNELS - 3)))
@@ -181,5 +189,5 @@ def _pixels(square: UInt8[np.ndarray, "224 224 3"]) -> _Look:
 
 
 _PASSES = {"dinov2-small": _dinov2, "thumbnail": _pixels}
-_HEADS = {"dinov2-head-1": "dinov2-small", "border-contrast": "thumbnail"}  # saliency, and its pass
+_HEADS = {"dinov2-head-2": "dinov2-small", "border-contrast": "thumbnail"}  # saliency, and its pass
 _NETWORKS = {"isnet": graphs.isnet, "birefnet": graphs.birefnet}

@@ -15,6 +15,7 @@ from ralf_jax.vision import hub
 REPO = "facebook/dinov2-small"
 SIDE, PATCH, GRID = 224, 14, 16
 WIDTH, HEADS, DEPTH = 384, 6, 12
+TAPS = 2, 5, 8  # the earlier layers whose patches are kept: they know edges and textures best
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
@@ -22,6 +23,7 @@ class VitTokens(NamedTuple):
     summary: Float[Array, "batch 384"]  # the class token
     patches: Float[Array, "batch 256 384"]
     attention: Float[Array, "batch 256 6"]  # of the class token to each patch, in the last layer
+    earlier: Float[Array, "batch 256 3 384"]  # the patches after each layer of TAPS
 
 
 class VitBlock(nn.Module):
@@ -52,10 +54,13 @@ class DinoV2(nn.Module):
         summary = self.param("cls_token", nn.initializers.zeros, (1, 1, WIDTH))
         x = jnp.concatenate([summary.repeat(len(x), 0), x], 1)
         x = x + self.param("position_embeddings", nn.initializers.zeros, (1, 1 + GRID**2, WIDTH))
+        earlier = []
         for index in range(DEPTH):
             x, attention = VitBlock(name=f"layer{index}")(x)
+            if index in TAPS:
+                earlier.append(x[:, 1:])
         x = nn.LayerNorm(1e-6, name="layernorm")(x)
-        return VitTokens(x[:, 0], x[:, 1:], attention[..., 1:].swapaxes(1, 2))
+        return VitTokens(x[:, 0], x[:, 1:], attention[..., 1:].swapaxes(1, 2), jnp.stack(earlier, 2))
 
 
 def pretrained_params() -> dict[str, Any]:

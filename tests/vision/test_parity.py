@@ -31,11 +31,12 @@ def test_dinov2():
     pixels = (torch.tensor(images) - torch.tensor([0.485, 0.456, 0.406])) / torch.tensor(
         [0.229, 0.224, 0.225]
     )
-    expected = reference(pixels.permute(0, 3, 1, 2), output_attentions=True)
+    expected = reference(pixels.permute(0, 3, 1, 2), output_attentions=True, output_hidden_states=True)
     tokens = jax.jit(vit.DinoV2().apply)({"params": vit.pretrained_params()}, images)
     assert_close(tokens.summary, expected.last_hidden_state[:, 0])
     assert_close(tokens.patches, expected.last_hidden_state[:, 1:])
     assert_close(tokens.attention, expected.attentions[-1][:, :, 0, 1:].transpose(1, 2))
+    assert_close(tokens.earlier, torch.stack([expected.hidden_states[tap + 1][:, 1:] for tap in vit.TAPS], 2))
 
 
 def transformers_name(name):

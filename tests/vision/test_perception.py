@@ -20,11 +20,19 @@ def shot(left):
 
 
 def test_the_default_keeps_the_names_that_existing_folders_hold():
-    names = {"features": "dinov2-small", "embedder": "dinov2-small", "saliency": "dinov2-head-1"}
+    names = {"features": "dinov2-small", "embedder": "dinov2-small", "saliency": "dinov2-head-2"}
     assert Perception.of(names, Path()) == Perception() == Perception.choose("dinov2", "dinov2", ["head"])
 
 
-@pytest.mark.parametrize("saliency", ["basnet", "isnet+basnet", "given:basnet", "given", ""])
+@pytest.mark.parametrize("source", ["{}", "{}+isnet", "given:{}", "birefnet+{}+given:isnet"])
+def test_folders_that_name_the_first_head_get_the_second(source):
+    found = Perception.of({**asdict(Perception()), "saliency": source.format("dinov2-head-1")}, Path())
+    assert found == Perception(saliency=source.format("dinov2-head-2"))
+
+
+@pytest.mark.parametrize(
+    "saliency", ["basnet", "isnet+basnet", "given:basnet", "given", "", "dinov2-head-10"]
+)
 def test_an_unknown_saliency_source_is_refused(saliency):
     with pytest.raises(InputError, match="model: made with embedder"):
         Perception.of({**asdict(Perception()), "saliency": saliency}, Path("model"))
