@@ -40,27 +40,29 @@ OPTIMISER = optax.chain(
 )
 
 Params = dict[str, Any]
-Scenes = UInt8[Array, "batch 224 224 6"]
-Features = Float[Array, "batch 16 16 1542"]
+LabelledScenes = UInt8[Array, "batch 224 224 6"]
+PatchFeatures = Float[Array, "batch 16 16 1542"]
 
 
 @jax.jit
-def _look(backbone: Params, scenes: Scenes) -> tuple[vit.VitTokens, Features]:
+def _look(backbone: Params, scenes: LabelledScenes) -> tuple[vit.VitTokens, PatchFeatures]:
     tokens = vit.DinoV2().apply({"params": backbone}, scenes[..., :SUBJECT] / 255)
     return tokens, patch_features(tokens).astype(jnp.float16)
 
 
-def _logits(params: Params, features: Features, scenes: Scenes, key: Array | None = None) -> Any:
+def _logits(params: Params, features: PatchFeatures, scenes: LabelledScenes, key: Array | None = None) -> Any:
     inputs = features.astype(jnp.float32), scenes[..., :SUBJECT] / 255, key is not None
     return SubjectHead().apply({"params": params}, *inputs, rngs=key)
 
 
 @jax.jit
-def _subject(params: Params, features: Features, scenes: Scenes) -> Float[Array, "batch 128 128"]:
+def _subject(
+    params: Params, features: PatchFeatures, scenes: LabelledScenes
+) -> Float[Array, "batch 128 128"]:
     return jax.nn.sigmoid(_logits(params, features, scenes)[..., 0])
 
 
-def _loss(params: Params, features: Features, scenes: Scenes, key: Array) -> Float[Array, ""]:
+def _loss(params: Params, features: PatchFeatures, scenes: LabelledScenes, key: Array) -> Float[Array, ""]:
     """Cross-entropy and soft IoU. People whose heads were not found say nothing about heads."""
     logits = _logits(params, features, scenes, key)
     label = jax.image.resize(scenes[..., SUBJECT:] / 255, (BATCH, SUBJECT_SIDE, SUBJECT_SIDE, 3), "linear")
@@ -73,7 +75,9 @@ def _loss(params: Params, features: Features, scenes: Scenes, key: Array) -> Flo
 
 
 @jax.jit
-def _step(state: Params, features: Features, scenes: Scenes, steps: int) -> tuple[Params, Float[Array, ""]]:
+def _step(
+    state: Params, features: PatchFeatures, scenes: LabelledScenes, steps: int
+) -> tuple[Params, Float[Array, ""]]:
     params, step = state["params"], state["step"]
     loss, grads = jax.value_and_grad(_loss)(params, features, scenes, jax.random.key(step))
     updates, moments = OPTIMISER.update(grads, state["moments"], params)
@@ -83,7 +87,7 @@ def _step(state: Params, features: Features, scenes: Scenes, steps: int) -> tupl
 
 
 @jax.jit
-def _start(features: Features, scenes: Scenes) -> Params:
+def _start(features: PatchFeatures, scenes: LabelledScenes) -> Params:
     key = jax.random.key(0, impl="rbg")
     params = SubjectHead().init(key, features.astype(jnp.float32), scenes[..., :SUBJECT] / 255)["params"]
     return {"params": params, "moments": OPTIMISER.init(params), "step": jnp.zeros((), jnp.int32)}

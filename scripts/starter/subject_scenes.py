@@ -21,7 +21,7 @@ PASTED, EMPTY, PANEL = 0.4, 0.04, 0.1  # shares of the scenes
 # How often a picture is drawn, against a photo, by the start of its name.
 ODDS = {"products-studio": 3, "products-clothing": 0.4, "products-emoji": 0.5, "cutouts": 2}
 
-Scene = Float[np.ndarray, "224 224 6"]
+LabelledScene = Float[np.ndarray, "224 224 6"]
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def _pick(sources: list[Source], rng: np.random.Generator) -> Source:
     return sources[rng.choice(len(sources), p=odds / odds.sum())]
 
 
-def _scene(stock: Stock, rng: np.random.Generator) -> Scene:
+def _scene(stock: Stock, rng: np.random.Generator) -> LabelledScene:
     kind = rng.random()
     if kind < EMPTY:
         return _ground(stock, rng)
@@ -98,7 +98,7 @@ def _resize(planes: np.ndarray, width: int, height: int) -> np.ndarray:
     return cv2.resize(np.ascontiguousarray(planes), (width, height))
 
 
-def _crop(source: Source, rng: np.random.Generator, zoom: float) -> Scene:
+def _crop(source: Source, rng: np.random.Generator, zoom: float) -> LabelledScene:
     width, height = (SOURCE_SIDE / zoom ** (rng.random(2) ** 1.5)).astype(int)
     left, top = rng.integers(SOURCE_SIDE - np.array([width, height]) + 1)
     return _resize(source.planes[top : top + height, left : left + width], SIDE, SIDE).astype(np.float32)
@@ -115,13 +115,13 @@ def _noise(cells: int, rng: np.random.Generator) -> Float[np.ndarray, "224 224"]
     return cv2.resize(values, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)
 
 
-def _plain(rng: np.random.Generator) -> Scene:
+def _plain(rng: np.random.Generator) -> LabelledScene:
     scene = np.zeros((SIDE, SIDE, 6), np.float32)
     scene[..., :3] = _colour(rng) * (1 + rng.uniform(0, 0.1) * _noise(3, rng))[..., None]
     return scene
 
 
-def _surface(stock: Stock, rng: np.random.Generator) -> Scene:
+def _surface(stock: Stock, rng: np.random.Generator) -> LabelledScene:
     """A plain colour, a landscape or texture, or any photo out of focus."""
     kind = rng.random()
     if kind < 0.5:
@@ -134,7 +134,7 @@ def _surface(stock: Stock, rng: np.random.Generator) -> Scene:
     return scene
 
 
-def _ground(stock: Stock, rng: np.random.Generator) -> Scene:
+def _ground(stock: Stock, rng: np.random.Generator) -> LabelledScene:
     """A wall, with perhaps a floor, a second colour and the shadows of things out of view."""
     scene = _surface(stock, rng)
     rows, columns = np.indices((SIDE, SIDE)) / SIDE
@@ -148,12 +148,14 @@ def _ground(stock: Stock, rng: np.random.Generator) -> Scene:
     return scene
 
 
-def _shade(scene: Scene, shadow: Float[np.ndarray, "224 224"], rng: np.random.Generator) -> None:
+def _shade(scene: LabelledScene, shadow: Float[np.ndarray, "224 224"], rng: np.random.Generator) -> None:
     soft = cv2.GaussianBlur(shadow, (0, 0), rng.uniform(0.7, 7))
     scene[..., :3] *= 1 - rng.uniform(0.1, 0.6) * soft[..., None]
 
 
-def _paste(scene: Scene, source: Source, share: float, stretch: float, rng: np.random.Generator) -> None:
+def _paste(
+    scene: LabelledScene, source: Source, share: float, stretch: float, rng: np.random.Generator
+) -> None:
     """`share` is of the scene's side. `stretch` stands for the squashing of a photo that is not square."""
     left, top, width, height = cv2.boundingRect((source.planes[..., SUBJECT] > 127).astype(np.uint8))
     size = np.array([width * source.aspect * stretch, height])
@@ -183,7 +185,7 @@ def _paste(scene: Scene, source: Source, share: float, stretch: float, rng: np.r
     scene[..., SUBJECT:] = scene[..., SUBJECT:] * (1 - alpha[..., None]) + label
 
 
-def _develop(scene: Scene, rng: np.random.Generator) -> UInt8[np.ndarray, "224 224 6"]:
+def _develop(scene: LabelledScene, rng: np.random.Generator) -> UInt8[np.ndarray, "224 224 6"]:
     """Varies the light and the camera. JPEG also hides the seams of pasting."""
     colours = np.ascontiguousarray(scene[..., :3])
     grey = cv2.cvtColor(colours, cv2.COLOR_RGB2GRAY)[..., None]
