@@ -116,6 +116,8 @@ def _library(args: argparse.Namespace) -> None:
     )
     built = build_library(options, manifest["labels"], args.out)
     _report(args.out, {"layouts": built.layouts, "of them new": built.embedded}, built.dropped)
+    if built.palette:
+        print(f"its palette, for briefs that have none: {', '.join(built.palette)}")
     print(f"{args.out / 'sheet.png'} shows what was found")
 
 

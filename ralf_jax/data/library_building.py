@@ -1,6 +1,7 @@
 """Builds a library straight from a source of posters, with no data set in between."""
 
 import hashlib
+import inspect
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,20 +9,28 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from jaxtyping import Float
+from tqdm import tqdm
 
 from ralf_jax.data.archives import plan_archive
 from ralf_jax.data.builder import find_builder
+from ralf_jax.data.house_style import house_palette, traits_of
 from ralf_jax.data.plan import BuildPlan, Options
-from ralf_jax.data.posters import layout_of
+from ralf_jax.data.posters import MIN_AREA, layout_of
 from ralf_jax.data.review import Review
 from ralf_jax.data.store import RecordStore, building
 from ralf_jax.errors import InputError
+from ralf_jax.files.cache import Cache, cache_folder
 from ralf_jax.files.folders import write_folder
+from ralf_jax.layout.blocks import merged
+from ralf_jax.layout.boxes import area, intersection
+from ralf_jax.layout.element import TEXT, UNDERLAY
 from ralf_jax.layout.layouts import stack
 from ralf_jax.retrieval.library import Library
 from ralf_jax.sources.archive import CRELLO, FLAT, PSD
 from ralf_jax.sources.benchmarks.published import UNANNOTATED
 from ralf_jax.sources.exports import find_exports
+from ralf_jax.sources.layers import around
 from ralf_jax.sources.poster import Poster
 
 LIBRARY_SLOTS = 32  # a reference may have more elements than a model can place
@@ -31,6 +40,7 @@ class Built(NamedTuple):
     layouts: int
     embedded: int  # the rest were in the library already
     dropped: Counter[str]
+    palette: Sequence[str]
 
 
 def build_library(options: Options, labels: Sequence[str], out: Path) -> Built:
@@ -51,13 +61,15 @@ def build_library(options: Options, labels: Sequence[str], out: Path) -> Built:
         if not posters:
             raise InputError(f"{options.sources[0]}: none of its pictures can be used")
         ids, found = [poster.id for poster in posters], np.stack([keys[name] for name in digests])
-        layouts = stack([layout_of(poster, plan.labels, options.slots) for poster in posters])
-        library = Library(ids, ids, found, layouts, plan.labels, perception, digests)
+        lines = stack([layout_of(poster, plan.labels, options.slots) for poster in posters])
+        blocks = stack([layout_of(_in_blocks(poster), plan.labels, options.slots) for poster in posters])
+        framings, palette = _house_style(posters, options.erase)
+        library = Library(ids, ids, found, blocks, plan.labels, perception, digests, framings, palette, lines)
         manifest = library.manifest
         with write_folder(out, "library", manifest) as draft:
             library.write_entries(draft)
             manifest |= review.write(replace(plan, posters={"train": posters}), draft)
-    return Built(len(library), len(made), plan.dropped)
+    return Built(len(library), len(made), plan.dropped, palette)
 
 
 def _plan(options: Options, labels: Sequence[str]) -> BuildPlan:
@@ -80,6 +92,30 @@ def _plan(options: Options, labels: Sequence[str]) -> BuildPlan:
             plan.jobs[other]
         )
     return replace(plan, jobs={"train": plan.jobs[split]}, posters={"train": plan.posters[split]})
+
+
+def _in_blocks(poster: Poster) -> Poster:
+    """Texts that read as one block become one. Only those on the same underlays can."""
+    assert poster.size
+    edges, labels = poster.edges, np.array(poster.labels)
+    is_shown = area(edges) > MIN_AREA
+    is_held = intersection(edges[:, None], edges[labels == UNDERLAY]) > area(edges)[:, None] / 2
+    texts = np.flatnonzero((labels == TEXT) & is_shown)
+    groups = [[at] for at in np.flatnonzero((labels != TEXT) & is_shown)]
+    for holders in {tuple(row) for row in is_held[texts]}:
+        own = texts[(is_held[texts] == holders).all(-1)]
+        groups += [own[block].tolist() for block in merged(edges[own], poster.size[0] / poster.size[1])]
+    groups.sort(key=min)
+    blocks = np.array([around(edges[group]) for group in groups])
+    return replace(poster, labels=[poster.labels[group[0]] for group in groups], edges=blocks)
+
+
+def _house_style(posters: Sequence[Poster], is_lettered: bool) -> tuple[Float[np.ndarray, "n 2"], list[str]]:
+    cache = Cache(cache_folder("traits"), inspect.getfile(traits_of))
+    traits = [traits_of(each, is_lettered, cache) for each in tqdm(posters, "colours", leave=False, delay=1)]
+    aspects = [poster.size[0] / poster.size[1] if poster.size else np.nan for poster in posters]
+    panels = [np.nan if each.is_panel is None else 1.0 if each.is_panel else 0.0 for each in traits]
+    return np.array([aspects, panels], "f4").T.copy(), house_palette(traits)
 
 
 def _digest(poster: Poster, settings: object) -> str:

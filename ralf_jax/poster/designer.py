@@ -149,13 +149,16 @@ class Designer:
                 model.config.neighbours,
                 aspects=np.array([view.size.width / view.size.height]) if model.config.framings else None,
             )
-            layouts, panels = self.library.layouts.take(rows[0]), self.library.panels[rows[rows >= 0]]
+            # Words are placed as blocks, and bare labels as the paper's single boxes.
+            has_words = any(element.text for element in brief.elements)
+            layouts = (self.library.layouts if has_words else self.library.in_lines).take(rows[0])
+            panels = self.library.panels[rows[rows >= 0]]
             # The model sees a leftward poster in a mirror. A user's own posters are mirrored along with it.
             is_mirrored = not self._is_own and reads_leftwards(brief.contents)
             features = model.neighbours(
                 layouts.mirrored() if is_mirrored else layouts, np.where(rows >= 0, np.arange(rows.size), -1)
             )[0]
-            layouts = layouts.take(rows[0] >= 0)
+            layouts = self.library.in_lines.take(rows[rows >= 0])  # only lines show a block's alignment
         scorer = Scorer(view, Precedent(layouts, model.labels, panels), self._is_own)
         search = Search(model, scorer, (features, rows[0] >= 0), seed, snap)
         styles, pools, fault = styles_for(brief, seed, n), [], None

@@ -31,6 +31,7 @@ class Library:
     # Of each entry, or NaN: its canvas's width over height, and 1 if its photo is beside a panel or else 0.
     framings: Float[np.ndarray, "n 2"] | None = None
     palette: Sequence[str] = ()  # the colours that its posters keep to, if they do
+    lines: Layout | None = None  # where `layouts` has blocks, the same with each text as it was found
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -49,6 +50,7 @@ class Library:
             digests=manifest.get("digests", ()),
             framings=arrays.get("framings"),
             palette=manifest.get("palette", ()),
+            lines=Layout(**arrays["lines"]) if "lines" in arrays else None,
         )
 
     @property
@@ -58,6 +60,7 @@ class Library:
 
     def write_entries(self, folder: Path) -> None:
         arrays = {"keys": self.keys.astype("f2"), "layouts": self.layouts._asdict()}
+        arrays |= {"lines": self.lines._asdict()} if self.lines else {}
         write_arrays(
             folder / _ARRAYS, arrays | ({} if self.framings is None else {"framings": self.framings})
         )
@@ -65,6 +68,10 @@ class Library:
     def save(self, folder: Path) -> None:
         with write_folder(folder, "library", self.manifest) as draft:
             self.write_entries(draft)
+
+    @property
+    def in_lines(self) -> Layout:
+        return self.lines or self.layouts
 
     @property
     def panels(self) -> Float[np.ndarray, " n"]:
@@ -104,7 +111,8 @@ class Library:
         if unknown := [label for label in self.labels if label not in labels]:
             raise InputError(f"{name}: labels: the model has no {unknown[0]!r}, only {', '.join(labels)}")
         layouts = self.layouts.relabelled(self.labels, labels)
-        return replace(self, layouts=layouts, labels=tuple(labels))
+        lines = self.lines and self.lines.relabelled(self.labels, labels)
+        return replace(self, layouts=layouts, lines=lines, labels=tuple(labels))
 
     @cached_property
     def _index(self) -> Index:

@@ -13,15 +13,20 @@ from ralf_jax.files.cache import digest
 from ralf_jax.poster.brief import Brief
 from ralf_jax.poster.designer import Designer
 from ralf_jax.poster.framing.sizes import named_size
+from ralf_jax.poster.scoring.scorer import WEIGHTS_FILE
+from ralf_jax.typeset.style import FOLDER, SHIPPED
 
 
 def designer_digest(designer: Designer) -> str:
     model, library = designer.model, designer.library
-    arrays = [model.weights, model.layout_weights, library and (library.keys, library.layouts)]
+    entries = library and (library.keys, library.layouts, library.lines, library.framings)
+    arrays = [model.weights, model.layout_weights, entries]
     weights = hashlib.sha256()
     for array in jax.tree.leaves(arrays):
         weights.update(np.asarray(array).tobytes())
-    return digest((version("ralf-jax"), model.manifest, library and library.ids, weights.hexdigest()))
+    taste = [file.read_bytes() for file in (WEIGHTS_FILE, *(FOLDER / f"{name}.json" for name in SHIPPED))]
+    own = library and (list(library.ids), list(library.palette))
+    return digest((version("ralf-jax"), model.manifest, own, weights.hexdigest(), taste))
 
 
 def brief_digest(brief: Brief, file_digest: Callable[[Path], str]) -> str:
