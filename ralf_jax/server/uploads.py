@@ -41,7 +41,8 @@ class Uploads(LRUCache[str, int]):
 
     def allows(self, path: Path) -> bool:
         """The rule for the files that a brief names."""
-        return path.parent == self.folder and self.path(path.name, "brief") == path
+        may_be_one = path.suffix or re.fullmatch(r"[0-9a-f]{32}", path.name)  # unlike a misspelt font family
+        return bool(may_be_one) and path.parent == self.folder and self.path(path.name, "brief") == path
 
     def __delitem__(self, upload: str) -> None:
         super().__delitem__(upload)

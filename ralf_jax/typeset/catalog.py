@@ -31,11 +31,9 @@ class _Entry(NamedTuple):
     width: float
 
 
-def find_font(font: str | Path, folder: Path = Path()) -> str | Path:
-    """Checks a font as a brief gives it. Returns the file, relative to `folder`, or the family's own name."""
-    if _is_file(font) or os.path.isfile(folder / font):
-        return load_typeface(folder / font).path
-    return _family(str(font))[0].family
+def find_family(name: str) -> str:
+    """Its own spelling. `name` is never taken for a path."""
+    return _family(name)[0].family
 
 
 def load_font(font: str | Path, weight: int = 400, italic: bool = False) -> Typeface:

@@ -92,3 +92,19 @@ def test_a_path_starts_from_the_file_that_starts_it(tmp_path):
 def test_an_unknown_placeholder_suggests_the_column(tmp_path):
     with pytest.raises(InputError, match="unknown column 'prize'; did you mean 'price'"):
         template(tmp_path, [{"label": "text", "text": "{prize}"}], ["photo", "price"])
+
+
+def test_cells_name_logo_versions_font_files_and_families(tmp_path):
+    (sheet := tmp_path / "sheet").mkdir()
+    for name in ("a.svg", "b.svg", "own.ttf"):
+        (sheet / name).touch()
+    logo = {"on_light": "{light}", "on_dark": "{dark}"}
+    fields = {"logo": logo, "font": ["{font}", "{other}"], "headline_font": "{font}", "elements": ["logo"]}
+    (tmp_path / "brief.json").write_text(json.dumps(fields))
+    cells = {"light": "a.svg", "dark": "b.svg", "font": " dm sans", "other": "own.ttf"}
+    template = Template(tmp_path / "brief.json", cells, sheet)
+    brief = template.fill(cells)
+    assert (brief.logo.on_light, brief.logo.on_dark) == (sheet / "a.svg", sheet / "b.svg")
+    assert (brief.font, brief.headline_font) == (("DM Sans", sheet / "own.ttf"), ("DM Sans",))
+    brief = template.fill(cells | {"light": "", "font": ""})
+    assert (brief.logo, brief.font, brief.headline_font) == (sheet / "b.svg", (sheet / "own.ttf",), None)

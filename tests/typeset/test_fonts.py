@@ -12,7 +12,7 @@ from fontTools.ttLib.tables.TupleVariation import TupleVariation
 
 from ralf_jax.errors import InputError
 from ralf_jax.typeset import catalog
-from ralf_jax.typeset.catalog import find_font, load_font, shipped_families
+from ralf_jax.typeset.catalog import find_family, load_font, shipped_families
 from ralf_jax.typeset.text import Lettering, measure
 from ralf_jax.typeset.typeface import BOLD, REGULAR, SHIPPED
 
@@ -71,14 +71,10 @@ def test_the_nearest_face_is_taken(family, weight, italic, expected):
     assert load_font(family, weight, italic).postscript_name == expected
 
 
-def test_find_font_gives_a_file_or_a_family_or_a_hint(install, tmp_path):
-    shutil.copy(BOLD, tmp_path / "Brand.OTF")
-    assert find_font("Brand.OTF", tmp_path) == tmp_path / "Brand.OTF"
-    assert find_font(" dm sans", tmp_path) == "DM Sans"
+def test_find_family_gives_its_spelling_or_a_hint(install):
+    assert find_family(" dm sans") == "DM Sans"
     with pytest.raises(InputError, match="did you mean 'Playfair Display'"):
-        find_font("Playfare Display")
-    with pytest.raises(InputError, match=r"gone\.ttf: cannot read"):
-        find_font("gone.ttf", tmp_path)
+        find_family("Playfare Display")
 
 
 def test_installed_fonts_are_indexed_once_and_again_when_they_change(
@@ -88,7 +84,7 @@ def test_installed_fonts_are_indexed_once_and_again_when_they_change(
     (tmp_path / "empty.ttf").touch()
     install(tmp_path / "broken.ttf", tmp_path / "empty.ttf", tmp_path / "gone.ttf")
     with pytest.raises(InputError):
-        find_font("DejaVu Sans")
+        find_family("DejaVu Sans")
     install(*rtl_font.parent.glob("DejaVuSans*"))
     assert load_font("DejaVu Sans", 700).postscript_name == "DejaVuSans-Bold"
     install()

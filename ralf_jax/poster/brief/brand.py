@@ -15,7 +15,7 @@ from pydantic import (
 
 from ralf_jax.files.documents import FieldError, first_fault, read_json
 from ralf_jax.poster.brief import values
-from ralf_jax.typeset.catalog import find_font
+from ralf_jax.typeset.catalog import find_family
 from ralf_jax.typeset.style import Style, Voice
 
 
@@ -41,7 +41,9 @@ def _style(value: Any) -> Style:
     except ValidationError as error:
         raise ValueError(first_fault(error, {"": Style} | dict.fromkeys(Style.model_fields, Voice))) from None
     for family in (style.font, style.headline_font):
-        find_font(family)
+        if values.names_a_file(family):
+            raise ValueError('a style names families; give a file as the brief\'s "font" or "headline_font"')
+        find_family(family)
     return style
 
 

@@ -18,7 +18,7 @@ from ralf_jax.layout.element import Align, Case, Direction, Role
 from ralf_jax.poster.brief.spec import PairKind, Region
 from ralf_jax.poster.framing.placement import FitMode
 from ralf_jax.render.scene import Side
-from ralf_jax.typeset.catalog import find_font
+from ralf_jax.typeset.catalog import find_family
 
 _LENGTH = r"^\s*(-?(?:[0-9]+\.?[0-9]*|\.[0-9]+))\s*(%|px)?\s*$"
 _LONGEST = 1e9
@@ -126,11 +126,15 @@ def _fonts(value: Any, info: ValidationInfo) -> tuple[str | Path, ...]:
     return tuple(_font(font, info) for font in fonts)
 
 
+def names_a_file(font: str) -> bool:
+    return bool(re.search(r"[/\\]|\.\w{3,5}$", font))
+
+
 def _font(font: str | Path, info: ValidationInfo) -> str | Path:
-    if isinstance(font, Path) or re.search(r"[/\\]|\.\w{3,5}$", font):
+    if isinstance(font, Path) or names_a_file(font):
         return existing_file(Path(font), info)
     try:
-        return find_font(font)
+        return find_family(font)
     except InputError:
         with suppress(ValueError):
             return existing_file(Path(font), info)

@@ -1,5 +1,6 @@
 """A brief with {column} placeholders, which each row fills in."""
 
+import os
 import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -8,10 +9,12 @@ from typing import Any
 from ralf_jax.errors import InputError, unknown
 from ralf_jax.files.documents import read_json
 from ralf_jax.poster.brief import Brief, load_brief
+from ralf_jax.poster.brief.values import names_a_file
 from ralf_jax.poster.campaign.rows import cell_path, column_key
 
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^{}]*)\}")
-_PATHS = "image", "font", "headline_font", "logo", "brand"
+_FONTS, _VERSIONS = ("font", "headline_font"), ("on_light", "on_dark")
+_PATHS = "image", "logo", "brand", *_FONTS, *_VERSIONS
 _CONTENT = "text", "image"
 _OF_RESULTS = "score", "references", "layouts"
 
@@ -57,9 +60,12 @@ class Template:
     def _filled(self, value: Any, cells: Mapping[str, str], field: str = "") -> Any:
         """A string with a blank cell becomes null, which leaves its field unset or its element out."""
         if isinstance(value, list):
-            return [self._filled(item, cells) for item in value]
+            items = [self._filled(item, cells, field) for item in value]
+            return (list(filter(None, items)) or None) if items and field in _FONTS else items
         if isinstance(value, dict):
             filled = {name: self._filled(item, cells, name) for name, item in value.items()}
+            if tuple(sorted(value, reverse=True)) == _VERSIONS and not all(filled.values()):
+                return filled["on_light"] or filled["on_dark"]
             is_blank = any(value.get(name) and filled[name] is None for name in _CONTENT)
             return filled | {"omit": True} if is_blank else filled
         if not isinstance(value, str):
@@ -74,5 +80,7 @@ class Template:
             return None
         text = _PLACEHOLDER.sub(lambda m: m[0][0] if m[1] is None else cells[column_key(m[1])], value)
         if field in _PATHS and names and value.startswith("{"):  # the sheet's paths start from the sheet
-            return str(self._rows_folder / cell_path(text))
+            path = self._rows_folder / cell_path(text)
+            is_family = field in _FONTS and not (names_a_file(text.strip()) or os.path.isfile(path))
+            return text.strip() if is_family else str(path)
         return text
