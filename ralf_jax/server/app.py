@@ -26,6 +26,7 @@ _TYPES = {
     "webp": "image/webp",
     "psd": "image/vnd.adobe.photoshop",
     "pdf": "application/pdf",
+    "json": "application/json",
 }
 _BYTES = {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
 
@@ -57,7 +58,7 @@ def make_app(studio: Studio) -> FastAPI:
         """The body is the file's bytes: a photo, a logo or other image, or a font."""
         return Uploaded(id=await work(studio.upload, await request.body(), name, kind))
 
-    @app.post("/api/generate")
+    @app.post("/api/generate", response_model_exclude_unset=True)
     async def generate(job: LayoutRequest) -> Result:
         """Ranked layouts. A photo is looked at once for each size, however often it is laid out."""
         return await work(studio.generate, job)

@@ -4,7 +4,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-_BRIEF = {"elements": [{"label": "text", "text": "Summer sale"}, {"label": "logo"}]}
+from ralf_jax.layout.element import Align, Role
+from ralf_jax.poster.brief.fit import Fit
+
+_BRIEF = {"elements": [{"role": "headline", "text": "Summer sale"}, {"role": "button", "text": "Shop now"}]}
 
 
 class LayoutRequest(BaseModel):
@@ -31,7 +34,9 @@ class Drawing(BaseModel):
     photo: str = Field(description="An upload's id.")
     layout: dict[str, Any] = Field(description="One of a result's layouts: a brief in which all is pinned.")
     size: str | None = Field(default=None, examples=[None])
-    format: Literal["png", "svg", "jpg", "webp", "psd", "pdf", "saliency"] = "png"
+    format: Literal["png", "svg", "jpg", "webp", "psd", "pdf", "saliency", "json"] = Field(
+        default="png", description="json gives the layout with its open choices made, and its warnings."
+    )
     longest: int | None = Field(
         default=None, ge=16, description="Shrinks png, jpg, webp or saliency to this side.", examples=[None]
     )
@@ -47,10 +52,43 @@ class Reference(BaseModel):
     boxes: list[list[float]] = Field(description="Left, top, width and height, as fractions.")
 
 
+class FinishedElement(BaseModel):
+    """It also repeats whatever else the brief set for it."""
+
+    model_config = ConfigDict(extra="allow")
+
+    id: str
+    label: str
+    box: list[int | float] = Field(description="Left, top, width and height, in pixels.")
+    role: Role | None = Field(default=None, description="Of an element with content.")
+    group: str | None = Field(default=None, description="Members of a group are set as one block.")
+    text: str | None = None
+    image: str | None = Field(default=None, description="An upload's id.")
+    font: str | list[str] | None = Field(default=None, description="Families, or uploads' ids.")
+    font_size: float | None = Field(default=None, description="Pixels. Remove it to have it chosen again.")
+    color: str | None = Field(default=None, description="Ink or fill. Remove it to have it chosen again.")
+    underlay_color: str | None = Field(default=None, description="The fill of a button or badge.")
+    align: Align | None = None
+    lines: list[str] | None = Field(default=None, description="The text as it was broken.")
+    fonts: list[str] | None = Field(default=None, description="The families that set it.")
+
+
+class FinishedLayout(BaseModel):
+    """As in the command's JSON. It is also a brief that draws this poster again."""
+
+    score: float = Field(description="From 0 to 1; it compares layouts of one photo and brief.")
+    references: list[str] = Field(description="Ids of the layouts that the model read, nearest first.")
+    style: str | dict[str, Any] = Field(description="A shipped style's name, or all the fields of another.")
+    warnings: list[str] = Field(description="What deserves a second look.")
+    fit: Fit | None = Field(default=None, description="Where the photo went, if it was sized or reframed.")
+    palette: list[str] | None = Field(default=None, description="The brief's, or else the library's.")
+    elements: list[FinishedElement] = Field(description="Back to front.")
+
+
 class Result(BaseModel):
     width: int
     height: int
-    layouts: list[dict[str, Any]] = Field(description="Best first, as in the command's JSON.")
+    layouts: list[FinishedLayout] = Field(description="Best first.")
     retrieved: list[Reference] = Field(description="The library's nearest layouts.")
 
 

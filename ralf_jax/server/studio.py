@@ -25,7 +25,7 @@ from ralf_jax.render.encoding import encode_lossy, encode_png
 from ralf_jax.render.logos import load_logo
 from ralf_jax.retrieval.library import Library
 from ralf_jax.server.faults import Fault, blame
-from ralf_jax.server.messages import Drawing, LayoutRequest, Reference, Result
+from ralf_jax.server.messages import Drawing, FinishedLayout, LayoutRequest, Reference, Result
 from ralf_jax.server.uploads import UploadKind, Uploads
 from ralf_jax.typeset.typeface import load_typeface
 
@@ -75,9 +75,7 @@ class Studio:
         view = self._view(job.photo, job.size, brief)
         with self._blame("brief"):
             designs = designer.lay_out(view, brief, job.n, job.seed, job.candidates)
-        layouts = [design.to_dict() for design in designs]
-        for element in (element for layout in layouts for element in layout["elements"]):
-            element |= {name: _upload_ids(element[name]) for name in ("image", "font") if name in element}
+        layouts = list(map(_finished, designs))
         retrieved = [_reference(designer.library, name) for name in designs[0].references if designer.library]
         return Result(width=view.size.width, height=view.size.height, layouts=layouts, retrieved=retrieved)
 
@@ -85,10 +83,13 @@ class Studio:
         brief = self._brief(drawing.layout)
         view = self._view(drawing.photo, drawing.size, brief)
         with self._blame("brief"):
-            design = self._pinned(view, brief)
             if drawing.format == "saliency":
+                design = self.designer.lay_out(view, brief, n=1, candidates=1)[0]
                 image = Image.fromarray(design.saliency).resize(design.size, Image.Resampling.BILINEAR)
                 return encode_png(_shrunk(image, drawing.longest))
+            design = self._pinned(view, brief)
+            if drawing.format == "json":
+                return _finished(design).model_dump_json(indent=1, exclude_unset=True).encode()
             if drawing.format in ("svg", "psd", "pdf") or not drawing.longest:
                 return design.to_bytes(drawing.format)
             image = _shrunk(design.to_image(), drawing.longest)
@@ -151,6 +152,13 @@ class Studio:
             name = f"{element.id}-underlay" if element.box else element.id
             raise Fault(422, "has no box; only a finished layout can be drawn", "brief.elements", name)
         return self.designer.lay_out(view, brief.model_copy(update={"add_more": False}), n=1)[0]
+
+
+def _finished(design: Design) -> FinishedLayout:
+    layout = design.to_dict()
+    for element in layout["elements"]:
+        element |= {name: _upload_ids(element[name]) for name in ("image", "font") if name in element}
+    return FinishedLayout.model_validate(layout)
 
 
 def _upload_ids(paths: str | list[str]) -> str | list[str]:

@@ -76,7 +76,8 @@ def test_from_upload_through_pinning_to_download(page, studio, examples, tmp_pat
         boxes(page, tmp_path) == again and page.get_by_role("textbox", name="Text 2").input_value() == words
     )
     assert "&lt;img" in download(page, "SVG", tmp_path).read_text()
-    assert {layer.name for layer in PSDImage.open(download(page, "PSD", tmp_path))} == {"photo", *again}
+    layers = PSDImage.open(download(page, "PSD", tmp_path)).descendants()
+    assert {layer.name for layer in layers} >= {"photo", *again}
     zipfile.ZipFile(download(page, "Brief and files", tmp_path)).extractall(tmp_path)
     monkeypatch.chdir(tmp_path)
     assert main(shlex.split((tmp_path / "command.txt").read_text())[1:]) == 0
@@ -111,10 +112,10 @@ def test_by_keyboard_in_a_narrow_window_with_errors_beside_their_fields(page, tm
     assert page.locator("figure").count() == 8 and page.locator("#saliency").evaluate("i => i.naturalWidth")
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
-    page.get_by_role("textbox", name="Text 2").fill("特价")
+    page.get_by_role("textbox", name="Text 2").fill("Sale \U0010fffd")
     page.get_by_role("textbox", name="Text 2").press("Enter")
     settle(page)
-    assert "特" in page.locator("#text2-error").inner_text()
+    assert "10FFFD" in page.locator("#text2-error").inner_text()
     (tmp_path / "notes.jpg").write_text("not a photo")
     page.locator("#photo").set_input_files(tmp_path / "notes.jpg")
     assert page.locator("#photo-error:visible").inner_text().startswith("notes.jpg: is not a readable")

@@ -12,6 +12,9 @@ const RELATIONS = {
 const isRegion = (kind) => ["top", "middle", "bottom"].includes(kind);
 const nameOf = (work, id) => shorten(work.texts.find((each) => each.id === id)?.text ?? id);
 
+/** The server knows the texts by their ids, and the user by their words. */
+export const inWords = (message, work) => message.replace(/'(text\d+)'/g, (_, id) => `“${nameOf(work, id)}”`);
+
 /** `actions.reword` keeps the layouts, and `actions.rebrief` makes new ones. */
 export function connect(info, actions) {
   const sizes = Object.entries(info.sizes).map(([name, size]) => new Option(`${name}, ${size}`, name));
@@ -131,7 +134,6 @@ export function showError(error, work, brief) {
   const blamesRelations = field.startsWith("brief.relations") || (/^contradictory/.test(error.message) && work.relations.length);
   const places = [element, blamesRelations && "relations", field === "brief.elements" && "texts", field, "poster"];
   const place = places.find((name) => name && $(`${name}-error`));
-  // The server knows the texts by their ids, and the user by their words.
-  $(`${place}-error`).textContent = error.message.replace(/'(text\d+)'/g, (_, id) => `“${nameOf(work, id)}”`);
+  $(`${place}-error`).textContent = inWords(error.message, work);
   $(place)?.setAttribute("aria-invalid", "true");
 }

@@ -93,7 +93,7 @@ function show() {
   $("undo").disabled = !canUndo();
   $("empty").hidden = Boolean(work.photo);
   $("tools").hidden = !work.photo;
-  $("editor").hidden = !isOpen;
+  $("editor").hidden = $("warnings").hidden = !isOpen;
   $("gallery").hidden = $("retrieved").hidden = !work.result;
   for (const id of ["tidy", "keep-clear", "show-saliency"]) $(id).disabled = !isOpen;
   if (isOpen) stage.show(work);

@@ -3,6 +3,7 @@
 import { ask } from "./api.js";
 import { openLayout, withWords } from "./briefs.js";
 import { $, fill, make, place } from "./dom.js";
+import { inWords } from "./form.js";
 import { uploadsOf } from "./work.js";
 
 const drawing = (work, layout, format, longest) => ({
@@ -30,6 +31,16 @@ async function load(image, request, work) {
   });
 }
 
+/** The layout is checked as it is now, since it may have been edited. Its picture reports any refusal. */
+async function warn(request, work) {
+  const [list, key] = [$("warnings"), JSON.stringify(request)];
+  list.wanted = key;
+  await $("poster").pending?.catch(() => {});
+  if (list.wanted !== key || list.dataset.key === JSON.stringify(key)) return;
+  const { warnings } = await ask("render", request, uploadsOf(work)).then((response) => response.json(), () => ({ warnings: [] }));
+  if (list.wanted === key) fill(list, key, () => warnings.map((warning) => make("li", {}, inWords(warning, work))));
+}
+
 /** Settles when every picture is there. */
 export function show(work, open) {
   const { width, height, layouts, retrieved } = work.result;
@@ -44,7 +55,7 @@ export function show(work, open) {
   fill($("retrieved"), retrieved, () => retrieved.map(wireframe));
   $("saliency").hidden = !$("show-saliency").checked;
 
-  const loads = layout ? [load($("poster"), drawing(work, layout, "jpg", 1400), work)] : [];
+  const loads = layout ? [load($("poster"), drawing(work, layout, "jpg", 1400), work), warn(drawing(work, layout, "json"), work)] : [];
   if (layout && $("show-saliency").checked) {
     loads.push(load($("saliency"), drawing(work, { fit: layout.fit, elements: [] }, "saliency", 700), work));
   }
@@ -70,12 +81,8 @@ function wireframe({ id, labels, boxes }) {
 export async function download(work, format) {
   const request = drawing(work, openLayout(work), format);
   const { photo, size, layout } = request;
-  let file = new Blob([JSON.stringify(layout, null, 1)], { type: "application/json" });
-  if (format !== "json") {
-    const job = format === "zip" ? ["bundle", { photo, size, brief: layout, library: "default", n: 1 }] : ["render", request];
-    file = await (await ask(...job, uploadsOf(work))).blob();
-  }
-  const href = URL.createObjectURL(file);
+  const job = format === "zip" ? ["bundle", { photo, size, brief: layout, library: "default", n: 1 }] : ["render", request];
+  const href = URL.createObjectURL(await (await ask(...job, uploadsOf(work))).blob());
   make("a", { href, download: `${work.photo.name.replace(/\.[^.]*$/, "")}-poster.${format}` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

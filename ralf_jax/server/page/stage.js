@@ -130,6 +130,10 @@ function move(key, wanted) {
     const [old, box] = [boxOf(work, key), onCanvas(wanted)];
     const underlay = find(openLayout(work), underlayId(key));
     if (underlay) underlay.box = onCanvas(underlay.box.map((side, at) => side + box[at] - old[at]));
+    // The server chooses again whatever a layout leaves open.
+    const element = find(openLayout(work), key);
+    if (element?.text) delete element.color;
+    if (element && [2, 3].some((at) => Math.abs(box[at] - old[at]) > 0.01)) delete element.font_size;
     old.splice(0, 4, ...box);
   });
 }
