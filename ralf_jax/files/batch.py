@@ -24,6 +24,7 @@ from ralf_jax.files.stopping import deferred_signals, say
 _WAKE = 0.1  # seconds between looks for a signal
 _REPORT_SHARE = 0.02  # of a run's time, at most, goes to keeping its report current
 _LISTED = 4  # more files than this are counted
+_TOLD = 20  # warnings of a run; more are counted
 
 
 @dataclass
@@ -57,6 +58,7 @@ class Runner:
     host: int = 0
     hosts: int = 1
     reporter: Reporter | None = None
+    _warnings: int = field(default=0, init=False)
 
     def run(self) -> list[Outcome]:
         """Prints as it goes. An outcome with a message is one that the user must see to."""
@@ -162,6 +164,8 @@ class Runner:
             finally:
                 if counts := Counter(each.status for each in plan):
                     say(", ".join(f"{count} {status}" for status, count in counts.items()))
+                if self._warnings > _TOLD:
+                    say(f"warning: and {self._warnings - _TOLD} more, which the results list", is_fault=True)
                 _tell_changes(self.folder)
                 self._report(plan, is_last=True)
 
@@ -216,7 +220,7 @@ class Runner:
         return list(work.make(each.stems))
 
     def _finish(self, each: _Progress, work: Work, future: Future[list[Made]]) -> None:
-        name, written = each.order.name, []
+        name, written, warnings = each.order.name, [], []
         try:
             results = future.result()
             for made in (made for made in results if not made.fault):
@@ -228,6 +232,7 @@ class Runner:
                 )
                 each.kept = each.kept.difference(files).union(kept)
                 written += [file for file in made.files if file not in kept]
+                warnings += [f"warning: {made.stem}: {warning}" for warning in made.warnings]
             if faults := [made.fault for made in results if made.fault]:
                 raise InputError("; ".join(faults))
             each.status = "made"
@@ -238,6 +243,9 @@ class Runner:
         if written:
             listed = f"{written[0]} and {len(written) - 1} more" if written[_LISTED:] else ", ".join(written)
             say(f"{each.order.where}: wrote {listed} in {self.folder.path}")
+        for warning in warnings[: max(0, _TOLD - self._warnings)]:
+            say(warning, is_fault=True)
+        self._warnings += len(warnings)
         self._tell(each)
 
     def _prune(self, plan: list[_Progress]) -> None:

@@ -18,6 +18,7 @@ class Made:
     files: Mapping[str, bytes] = field(default_factory=dict)
     note: Any = None  # JSON, kept for the report
     fault: str = ""
+    warnings: Sequence[str] = ()  # what deserves a second look
 
 
 @dataclass(frozen=True)

@@ -48,6 +48,7 @@ class Campaign:
     def of_rows(self, sheet: Path) -> list[Outcome]:
         rows = read_rows(sheet)
         template = Template(self._brief, rows[0].cells, sheet.parent)
+        self._check_style(template, rows)
         faults, orders = _faults(sheet, rows), []
         for row in rows:
             photo = sheet.parent / cell_path(row.cells[PHOTO])
@@ -56,6 +57,16 @@ class Campaign:
             orders.append(Order(row.name, photo, where, work, row.number, faults.get(row.number, "")))
         self._folder.protect([sheet])
         return self._run(orders, sheet)
+
+    def _check_style(self, template: Template, rows: Sequence[Row]) -> None:
+        """It may name the brief's own style, so it takes a brief that can be read."""
+        for row in rows if self._settings.style else ():
+            try:
+                brief = template.fill(row.cells)
+            except InputError:
+                continue
+            self._settings.styled(brief)
+            return
 
     def _run(self, orders: list[Order], sheet: Path | None) -> list[Outcome]:
         self._folder.protect(order.source for order in orders)

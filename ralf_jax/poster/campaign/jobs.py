@@ -73,4 +73,5 @@ def make(
             view = replace(view, size=parse_size(view.size, settings.dpi, settings.bleed))
         designs = designer.lay_out(view, brief, settings.n, settings.seed, settings.candidates)
         files = to_files(photo.name, stem, designs, settings.formats, settings.max_kb)
-        yield Made(stem, files, asdict(Proof(*view.size[:2], designs[0].score, designs[0].warnings)))
+        proof = Proof(*view.size[:2], designs[0].score, designs[0].warnings)
+        yield Made(stem, files, asdict(proof), warnings=proof.doubts)
