@@ -1,8 +1,7 @@
-"""The starter's recipe: every task and their mixes in one model, on two CPU cores.
+"""The small preset: every task and their mixes in one model, in under an hour on two CPU cores.
 
-    ralf train --config small --config.data.path=data/synthetic --workdir runs/small
+ralf train --config small --config.data.path=data/synthetic --workdir runs/small
 
-What to expect of it is in ralf_jax/starter/CARD.md.
 """
 
 from ml_collections import ConfigDict

@@ -1,68 +1,119 @@
-"""Generated posters on folders of photos. A photo with transparency is used as a cut-out."""
+"""Generated posters on folders of photos, and real layouts from JSON lines with those photos set into them.
+
+A photo with transparency is used as a cut-out.
+"""
 
 from collections import Counter
-from collections.abc import Sequence
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 from tqdm import tqdm
 
 from ralf_jax.data.builder import PosterBuilder
-from ralf_jax.data.plan import BuildPlan, Options
+from ralf_jax.data.plan import Job, Options, BuildPlan
 from ralf_jax.data.records import Record
 from ralf_jax.data.validation import AT_MOST_ONE_IN
 from ralf_jax.errors import InputError
+from ralf_jax.files.cache import digest
+from ralf_jax.poster.view import View
 from ralf_jax.sources.photos import find_photos, read_photo
+from ralf_jax.sources.real_layouts import SUFFIX, RealLayout, read_real_layouts
 from ralf_jax.sources.skipping import BAD_PICTURES, skipping
 from ralf_jax.sources.synthetic.scenes import draw_scene
-from ralf_jax.sources.synthetic.styles import style_of
-from ralf_jax.sources.synthetic.teacher import LABELS, Teacher
+from ralf_jax.starter.ads import draw_size
+from ralf_jax.starter.real import real_size, restaged
+from ralf_jax.starter.teacher import LABELS, teach
+from ralf_jax.vision.perception import Perception
 
-LAYOUTS_PER_STYLE = 24
-VALIDATION_SHARE = 0.04
+VALIDATION_SHARE = 0.04  # of the photos
+TEMPLATES_PER_HELD_OUT = 10
+
+_CANVASES_PER_SCENE = 6  # one pass through the backbone serves this many framings
+_SCENES_PER_REAL_LAYOUT, _REAL_LAYOUTS_PER_CHOICE = 3, 12
+_LEAST_SIDE = 900  # pixels; the teacher takes every photo for a sharp one
+
+
+@dataclass(frozen=True)
+class _Scenes:
+    photos: tuple[Path, ...]
+    cutouts: tuple[Path, ...]
+    perception: Perception
+    seed: tuple[int, ...]
 
 
 class RalfSynthetic(PosterBuilder):
     @classmethod
     def plan(cls, options: Options) -> BuildPlan:
-        """With no sources, the canvases are plain shapes on plain grounds."""
+        """With no photos, the canvases are plain shapes on plain grounds."""
         if options.saliency_maps or options.perception.reads_maps:
             raise InputError(
                 "--saliency: generated posters are cropped and pasted, so no given map fits them"
             )
-        files = sorted({file for source in options.sources for file in find_photos(source)})
         is_cutout, dropped = {}, Counter[str]()
+        folders = [source for source in options.sources if source.suffix.lower() != SUFFIX]
+        real = [
+            each
+            for file in options.sources
+            if file not in folders
+            for each in read_real_layouts(file, dropped)
+        ]
+        files = sorted({file for source in folders for file in find_photos(source)})
         for file in tqdm(files, "checking", leave=False):
             with skipping(dropped, BAD_PICTURES):
                 is_cutout[file] = read_photo(file).mask is not None
         files = list(is_cutout)
-        if options.sources and not files:
-            raise InputError(f"{options.sources[0]}: holds no photos")
+        if folders and not files:
+            raise InputError(f"{folders[0]}: holds no photos")
         shuffled = [files[i] for i in np.random.default_rng(options.seed).permutation(len(files))]
         held_out = min(max(1, round(VALIDATION_SHARE * len(files))), len(files) // AT_MOST_ONE_IN)
         # Splitting by photo keeps crops of a training photo out of validation.
         splits = {"train": (shuffled[held_out:], options.canvases)}
         if held_out or not files:
             splits["val"] = shuffled[:held_out], max(1, round(VALIDATION_SHARE * options.canvases))
-        jobs = {}
-        for split, (members, count) in splits.items():
-            photos, cutouts = ([f for f in members if is_cutout[f] == wanted] for wanted in (False, True))
-            jobs[split] = [partial(_record, options, split, index, photos, cutouts) for index in range(count)]
-        return BuildPlan(LABELS, jobs, dropped)
+        jobs: dict[str, list[Job]] = {}
+        for number, (split, (members, count)) in enumerate(splits.items()):
+            photos, cutouts = (
+                tuple(f for f in members if is_cutout[f] == wanted) for wanted in (False, True)
+            )
+            scenes = _Scenes(photos, cutouts, options.perception, (options.seed, number))
+            own = [each for each in real if (is_held_out(each) and "val" in splits) == (split == "val")]
+            # Real layouts come first, since a model's library is the first of its records.
+            jobs[split] = [partial(_real, scenes, at, layout, options.slots) for at, layout in enumerate(own)]
+            jobs[split] += [
+                partial(_generated, scenes, f"{split}-{at:05d}", at, options.layouts, options.slots)
+                for at in range(count)
+            ]
+        return BuildPlan(LABELS, jobs, dropped, is_pure_python=True)
 
 
-def _record(
-    options: Options, split: str, index: int, photos: Sequence[Path], cutouts: Sequence[Path]
-) -> Record:
-    rng = np.random.default_rng([options.seed, split == "train", index])
-    scene, name = draw_scene(photos, cutouts, rng), f"{split}-{index:05d}"
-    image = scene.photo.image
+def is_held_out(layout: RealLayout) -> bool:
+    return int(digest(layout.template), 16) % TEMPLATES_PER_HELD_OUT == 0
+
+
+def _generated(scenes: _Scenes, name: str, index: int, count: int, slots: int) -> Record:
+    rng = np.random.default_rng([*scenes.seed, 0, index])
+    view, source = _scene(scenes, index // _CANVASES_PER_SCENE)
+    view = replace(view, size=draw_size(rng), is_sized=True)
+    return Record(name, source or name, view.size[:2], *teach(view, count, slots, rng))
+
+
+def _real(scenes: _Scenes, index: int, layout: RealLayout, slots: int) -> Record:
+    first = index // _REAL_LAYOUTS_PER_CHOICE * _SCENES_PER_REAL_LAYOUT
+    views = [_scene(scenes, first + at)[0] for at in range(_SCENES_PER_REAL_LAYOUT)]
+    return Record(layout.id, layout.template, real_size(layout)[:2], *restaged(layout, views, slots))
+
+
+@lru_cache(maxsize=4 * _SCENES_PER_REAL_LAYOUT)
+def _scene(scenes: _Scenes, number: int) -> tuple[View, str]:
+    rng = np.random.default_rng([*scenes.seed, 1, number])
+    photo, source = draw_scene(scenes.photos, scenes.cutouts, rng)
+    image = photo.image
     # Half the pasted scenes go without their mask, as a flattened product shot would.
-    percept = options.perception(image, scene.photo.mask if rng.random() < 0.5 else None)
-    teacher = Teacher(percept.saliency / np.float32(255), percept.clutter, image.width / image.height)
-    styles = rng.integers(1 + options.canvases * options.layouts // LAYOUTS_PER_STYLE, size=options.layouts)
-    layouts = [teacher.design(style_of(int(style)), options.slots, rng) for style in styles]
-    return Record(
-        name, scene.source.name if scene.source else name, image.size, percept, layouts, list(styles)
-    )
+    percept = scenes.perception(image, photo.mask if rng.random() < 0.5 else None)
+    scale = max(1, round(_LEAST_SIDE / min(image.size)))
+    return View.of(
+        image.resize((scale * image.width, scale * image.height), Image.Resampling.NEAREST), percept
+    ), source

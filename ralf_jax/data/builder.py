@@ -26,7 +26,7 @@ from ralf_jax.files.cache import digest
 from ralf_jax.files.documents import read_json
 from ralf_jax.files.folders import write_folder
 from ralf_jax.sources.benchmarks.published import STEMS
-from ralf_jax.vision.perception import CANVAS_SIZE, MAP_GRID, PATCH_CHANNELS, PATCH_GRID
+from ralf_jax.vision.perception import CANVAS_SIZE, MAP_GRID, PATCH_CHANNELS, PATCH_GRID, UNFRAMED
 
 RECORDS = "records"  # the TFDS folder inside a data set's
 SHARD = 1024
@@ -57,7 +57,7 @@ class PosterBuilder(tfds.core.ShardBasedBuilder, skip_registration=True):  # typ
             review, plan = Review(options, out, "dataset"), cls.plan(options)
             store = RecordStore(home, [job for jobs in plan.jobs.values() for job in jobs])
             _take_over(out, store)
-            store.fill(out.name, plan.dropped)
+            store.fill(out.name, plan.dropped, plan.is_pure_python)
             plan, keys = _made(plan, store, out)
             manifest = {
                 "builder": cls.name,
@@ -96,6 +96,7 @@ class PosterBuilder(tfds.core.ShardBasedBuilder, skip_registration=True):  # typ
             "saliency": tfds.features.Image(shape=(*CANVAS_SIZE[::-1], 1), encoding_format="png"),
             "clutter": tensor(np.float32, MAP_GRID, MAP_GRID),
             "patches": tensor(np.float32, PATCH_GRID, PATCH_GRID, PATCH_CHANNELS),
+            "frames": tensor(np.float32, *UNFRAMED.shape),
             **{name: tensor(np.int32, None) for name in ("counts", "styles", "labels")},
             **{name: tensor(np.float32, None) for name in ("key", "boxes", "lengths")},
         }

@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from jaxtyping import Int
+from jaxtyping import Float, Int
 from tqdm import tqdm
 
 from ralf_jax.data.builder import open_records
 from ralf_jax.data.keys import embed_again
-from ralf_jax.data.records import layouts_of, percept_of
+from ralf_jax.data.records import frames_of, layouts_of, percept_of
 from ralf_jax.errors import InputError
 from ralf_jax.files.folders import read_manifest
 from ralf_jax.layout.layouts import concatenate, stack
@@ -48,9 +48,10 @@ class Split:
         self._rows = np.arange(records or whole) * whole // (records or whole)
 
         rows = [self._summary(row) for row in tqdm(self._rows.tolist(), f"reading {name}", leave=False)]
-        self.ids, self.groups, sizes, keys, layouts, styles = zip(*rows, strict=True)
+        self.ids, self.groups, sizes, keys, windows, layouts, styles = zip(*rows, strict=True)
         self.sizes, self.keys = np.stack(sizes), np.stack(keys)
         self.layouts, self.styles = concatenate(layouts), np.concatenate(styles)
+        self._has_panel = np.stack(windows).prod(-1) < 1
         self.counts = np.array([len(part) for part in styles])
         self.starts = self.counts.cumsum() - self.counts
         self.owners = np.repeat(np.arange(len(self)), self.counts)
@@ -60,13 +61,17 @@ class Split:
     def __len__(self) -> int:
         return len(self.ids)
 
+    @property
+    def aspects(self) -> Float[np.ndarray, " records"]:
+        return self.sizes[:, 0] / self.sizes[:, 1]
+
     def percept(self, record: int) -> Percept:
         return percept_of(self._source[int(self._rows[record])])
 
     def images(self, record: int, encoder: str) -> dict[str, np.ndarray]:
         if (record, encoder) in self._cache:
             return self._cache[record, encoder]
-        images = image_inputs(self.percept(record), encoder)
+        images = image_inputs(percept_of(self._source[int(self._rows[record])], encoder == "resnet"), encoder)
         if len(self._cache) * sum(array.nbytes for array in images.values()) < _CACHE_BYTES:
             self._cache[record, encoder] = images
         return images
@@ -79,6 +84,8 @@ class Split:
     def library(self, records: Int[np.ndarray, " n"] | None = None) -> Library:
         """The first layout of each of `records`; by default, of every record that has one."""
         records = np.flatnonzero(self.counts) if records is None else records
+        # Only generated posters record their framing.
+        panels = np.where(self._has_panel, 1, 0 if self._has_panel.any() else np.nan)
         return Library(
             ids=[self.ids[record] for record in records],
             groups=[self.groups[record] for record in records],
@@ -86,6 +93,7 @@ class Split:
             layouts=self.layouts.take(self.starts[records]),
             labels=self.labels,
             perception=self.perception,
+            framings=np.stack([self.aspects, panels], -1, dtype=np.float32)[records],
         )
 
     def _summary(self, row: int) -> tuple[Any, ...]:
@@ -93,4 +101,5 @@ class Split:
         names = example["id"].decode(), example["group"].decode()
         # Copies, so that the rest of the record can be freed.
         size, key, styles = (np.array(example[field]) for field in ("size", "key", "styles"))
-        return *names, size, key, layouts_of(example, self.manifest["slots"]), styles
+        window = frames_of(example)[0]
+        return *names, size, key, window[2:] - window[:2], layouts_of(example, self.manifest["slots"]), styles

@@ -17,15 +17,28 @@ class Neighbours:
     """
 
     def __init__(
-        self, split: Split, k: int, own_style: float = 0.0, short_lists: float = 0.0, lists: str = ""
+        self,
+        split: Split,
+        k: int,
+        own_style: float = 0.0,
+        short_lists: float = 0.0,
+        lists: str = "",
+        searched: int = 0,
+        by_shape: bool = False,
     ) -> None:
-        """`lists` is a folder of published neighbour lists, to read in place of searching."""
+        """`lists` is a folder of published neighbour lists, to read in place of searching.
+
+        A search covers the first `searched` records, or all, and `by_shape` prefers canvases of one shape.
+        """
         self._split, self._k, self._own_style, self._short_lists = split, k, own_style, short_lists
+        records = np.flatnonzero(split.counts)[: searched or None]
         if lists and k:
             found = published_neighbours(Path(lists), split.name, split.ids, split.library(), k)
         else:
-            found = split.library().search(split.keys, k, without=split.groups)
-        self._nearest = np.append(np.flatnonzero(split.counts), -1)[found]
+            found = split.library(records).search(
+                split.keys, k, split.groups, split.aspects if by_shape else None
+            )
+        self._nearest = np.append(records, -1)[found]
         self._groups = np.unique(split.groups, return_inverse=True)[1][split.owners]
         self._by_style = np.argsort(split.styles, kind="stable")
         self._sorted_styles = split.styles[self._by_style]

@@ -38,6 +38,7 @@ class DataConfig:
     paper_order: bool = False  # see `pose`
     own_style: Share = 0.0  # the share of generated posters whose neighbours are of their own style
     short_lists: Share = 0.0  # the share of samples with fewer than K neighbours
+    searched: NonNegativeInt = 0  # how many of the first records neighbours are sought among; 0 for all
     neighbour_lists: str = ""  # a folder of the published YAML lists, to use in place of a search
     # Short layouts are batched together, and padded only to these slot counts.
     buckets: tuple[PositiveInt, ...] = ()
@@ -49,8 +50,10 @@ class DataConfig:
             raise FieldError(unknown("task", min(strange), TASKS), "tasks")
         if not any(self.tasks.values()):
             raise FieldError("at least one must be above 0", "tasks")
-        if self.neighbour_lists and (self.records or self.retriever):
-            raise FieldError("do not go with data.records or data.retriever", "neighbour_lists")
+        if self.neighbour_lists and (self.records or self.retriever or self.searched):
+            raise FieldError(
+                "do not go with data.records, data.retriever or data.searched", "neighbour_lists"
+            )
         return self
 
 
@@ -80,7 +83,13 @@ class SampleSource:
             self.layouts = concatenate([split.layouts, rehearsal.layouts])
             self._owners = np.append(split.owners, rehearsal.records)
         self._neighbours = Neighbours(
-            split, model.neighbours, data.own_style, data.short_lists, data.neighbour_lists
+            split,
+            model.neighbours,
+            data.own_style,
+            data.short_lists,
+            data.neighbour_lists,
+            data.searched,
+            model.framings,
         )
 
     def __call__(self, row: int, rng: np.random.Generator, slots: int) -> Batch:

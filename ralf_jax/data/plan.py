@@ -47,3 +47,4 @@ class BuildPlan:
     perception: Perception | None = None  # where the source's maps make it differ from the options'
     notes: Mapping[str, object] = field(default_factory=dict)  # for the manifest
     posters: Mapping[str, Sequence[Poster]] = field(default_factory=dict)  # of each job, if they are real
+    is_pure_python: bool = False  # its jobs hold the interpreter, so many run in processes, not threads

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from jaxtyping import Int, UInt8
+from jaxtyping import Float, Int, UInt8
 from PIL import Image
 
 from ralf_jax.layout.layouts import Layout
-from ralf_jax.vision.perception import Percept
+from ralf_jax.vision.perception import UNFRAMED, Percept
 
 NO_STYLE = -1
 
@@ -42,6 +42,7 @@ def to_example(record: Record) -> Example:
         "clutter": record.percept.clutter,
         "patches": record.percept.patches,
         "key": record.percept.key,
+        "frames": record.percept.frames,
         "counts": np.array([len(layout.labels) for layout in layouts], np.int32),
         "styles": np.array(list(record.styles) or [NO_STYLE] * len(layouts), np.int32),
         "labels": labels,
@@ -50,9 +51,22 @@ def to_example(record: Record) -> Example:
     }
 
 
-def percept_of(example: Mapping[str, Any]) -> Percept:
-    canvas, saliency = (np.asarray(Image.open(io.BytesIO(example[name]))) for name in ("canvas", "saliency"))
-    return Percept(canvas, saliency, example["clutter"], example["patches"], example["key"])
+def percept_of(example: Mapping[str, Any], with_canvas: bool = True) -> Percept:
+    """The canvas takes most of the time to read, and not every model looks at it."""
+    saliency = np.asarray(Image.open(io.BytesIO(example["saliency"])))
+    canvas = (
+        np.asarray(Image.open(io.BytesIO(example["canvas"])))
+        if with_canvas
+        else np.zeros((0, 0, 3), np.uint8)
+    )
+    return Percept(
+        canvas, saliency, example["clutter"], example["patches"], example["key"], frames=frames_of(example)
+    )
+
+
+def frames_of(example: Mapping[str, Any]) -> Float[np.ndarray, "3 4"]:
+    """Version 0.1.0 stored none."""
+    return np.array(example.get("frames", UNFRAMED))
 
 
 def layouts_of(example: Mapping[str, Any], slots: int) -> Layout:

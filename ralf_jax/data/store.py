@@ -6,11 +6,14 @@ import os
 import shutil
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
+from multiprocessing import get_context
 from pathlib import Path
 
+import cv2
+import jax
 import numpy as np
 from tqdm import tqdm
 
@@ -31,6 +34,7 @@ from ralf_jax.vision.perception import COMPONENTS_FILE
 from ralf_jax.vision.saliency import SUBJECT_FILE
 
 _THREADS = min(4, os.cpu_count() or 1)
+_WORTH_PROCESSES, _CHUNK = 200, 48  # jobs
 
 
 @contextmanager
@@ -70,28 +74,22 @@ class RecordStore:
             return {name: _unpack(values) for name, values in stored.items()}
 
     def __setitem__(self, key: str, example: Example) -> None:
-        arrays = {name: _pack(value) for name, value in example.items()}
-        np.savez(data := io.BytesIO(), allow_pickle=False, **arrays)
-        write_file(self._cache.path(key, ".npz"), data.getvalue())
+        _write(self._cache.path(key, ".npz"), example)
 
-    def fill(self, title: str, dropped: Counter[str]) -> None:
+    def fill(self, title: str, dropped: Counter[str], is_pure_python: bool = False) -> None:
         """Makes the records that it lacks, but for those whose picture is at fault."""
         work = {key: job for key, job in zip(self.keys, self._jobs, strict=True) if key not in self}
-        pool = ThreadPoolExecutor(_THREADS)  # the backbone and the codecs release the interpreter
+        files, total = [self._cache.path(key, ".npz") for key in work], len(self.keys)
+        pool: Executor = ThreadPoolExecutor(_THREADS)  # the backbone and the codecs release the interpreter
+        if is_pure_python and len(work) >= _WORTH_PROCESSES:
+            pool = ProcessPoolExecutor(mp_context=get_context("spawn"), initializer=_start_worker)
         try:
-            faults, total = pool.map(self._make, work, work.values()), len(self.keys)
+            faults = pool.map(_make, files, work.values(), chunksize=_CHUNK)
             for fault in tqdm(faults, title, total, initial=total - len(work), unit="record", mininterval=1):
                 if fault:
                     skip(dropped, BAD_PICTURES, fault)
         finally:
             pool.shutdown(cancel_futures=True)
-
-    def _make(self, key: str, job: Job) -> str | None:
-        try:
-            self[key] = to_example(job())
-        except PictureError as error:
-            return str(error)
-        return None
 
     def _key(self, job: Job) -> str:
         arguments = *job.args, job.keywords
@@ -113,6 +111,26 @@ class RecordStore:
         if isinstance(value, Mapping):
             return self._contents(list(value.items()))
         return [self._contents(each) for each in value] if isinstance(value, list | tuple) else value
+
+
+def _start_worker() -> None:
+    """Workers would each claim most of an accelerator's memory."""
+    jax.config.update("jax_platforms", "cpu")
+    cv2.setNumThreads(1)
+
+
+def _make(file: Path, job: Job) -> str | None:
+    try:
+        _write(file, to_example(job()))
+    except PictureError as error:
+        return str(error)
+    return None
+
+
+def _write(file: Path, example: Example) -> None:
+    arrays = {name: _pack(value) for name, value in example.items()}
+    np.savez(data := io.BytesIO(), allow_pickle=False, **arrays)
+    write_file(file, data.getvalue())
 
 
 def _file_contents(path: Path) -> str:

@@ -178,7 +178,8 @@ def _neighbours(
     split, count, k = reference.split, reference.count, max(1, model.config.neighbours)
     if settings.neighbour_lists:
         return published_neighbours(settings.neighbour_lists, reference.name, split.ids[:count], library, k)
-    return library.search(split.keys[:count], k, without=split.groups[:count])
+    aspects = split.aspects[:count] if model.config.framings else None
+    return library.search(split.keys[:count], k, split.groups[:count], aspects)
 
 
 def evaluate_file(file: Path, settings: EvaluationSettings) -> Report:

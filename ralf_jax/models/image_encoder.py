@@ -12,6 +12,7 @@ from jaxtyping import Array, Float, UInt8
 
 from ralf_jax.models.config import ModelConfig
 from ralf_jax.models.layers import UNIFORM, Encoder, Linear, sinusoids
+from ralf_jax.vision.perception import MAP_GRID
 from ralf_jax.vision.resnet import ResNet, pointwise
 
 _MEAN, _DEVIATION = np.array([[0.485, 0.456, 0.406, 0], [0.229, 0.224, 0.225, 1]], np.float32)
@@ -49,8 +50,16 @@ def visible(images: Mapping[str, Any], config: ModelConfig) -> Mapping[str, Any]
         kept = {"pixels": np.array([1, 1, 1, 0], np.uint8), "maps": np.array([0, 1], np.float32)}
         images = {name: values * kept.get(name, 1) for name, values in images.items()}
     if config.framings:
-        return {**images, "maps": jnp.concatenate([images["maps"], images["frames"]], -1)}
+        return {**images, "maps": jnp.concatenate([images["maps"], _frame_maps(images["frames"])], -1)}
     return images
+
+
+def _frame_maps(frames: Float[Array, "... 3 4"]) -> Float[Array, "... 32 32 2"]:
+    """How much of each cell lies in the photo's window, and in a room."""
+    edges, cuts = MAP_GRID * jnp.asarray(frames)[..., None], np.arange(MAP_GRID)
+    shares = (jnp.minimum(edges[..., 2:, :], cuts + 1) - jnp.maximum(edges[..., :2, :], cuts)).clip(0)
+    maps = shares[..., 1, :, None] * shares[..., 0, None, :]
+    return jnp.stack([maps[..., 0, :, :], maps[..., 1:, :, :].max(-3)], -1)
 
 
 class Pyramid(nn.Module):

@@ -11,7 +11,6 @@ from ralf_jax.layout.element import Box, Content, Element
 from ralf_jax.poster.brief.spec import TYPE_STEP, Part, Spec
 from ralf_jax.poster.framing.divisions import usable_area
 from ralf_jax.poster.framing.sizes import Size
-from ralf_jax.render.logos import load_logo
 from ralf_jax.render.setting import member_of
 from ralf_jax.typeset.flow import Group
 from ralf_jax.typeset.members import Frame, Member, is_disc, own_frame, text_member
@@ -151,8 +150,8 @@ class Plan:
 
     def _member(self, at: int, stands_apart: bool) -> Member:
         part, frame = self.spec.parts[at], self._frame(at, stands_apart)
-        if part.content.image:
-            return Member("logo", aspect=load_logo(part.content.image).aspect, frame=frame)
+        if part.aspect:
+            return Member("logo", aspect=part.aspect, frame=frame)
         with naming(f"{self.spec.source}: element {part.id!r}"):
             member = text_member(part.content, self.style, frame)
         is_long = (

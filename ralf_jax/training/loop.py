@@ -37,7 +37,7 @@ from ralf_jax.training.preparation import (
 )
 from ralf_jax.training.recorder import Recorder
 from ralf_jax.training.remote import local_copy, upload
-from ralf_jax.training.warm_start import with_labels
+from ralf_jax.training.warm_start import reads_framings, with_labels
 from ralf_jax.training.workdir import Workdir
 
 
@@ -52,6 +52,8 @@ def train(config: RunConfig, workdir: str, prepare_only: bool = False) -> int:
             stack.enter_context(run.locked())
         home = run.path if run else Path(stack.enter_context(tempfile.TemporaryDirectory()))
         split, config = open_data(config, home)
+        framings = bool(_from_host_0(np.array(bool(run and reads_framings(config, run)))))
+        config = replace(config, model=replace(config.model, framings=framings))
         build = partial(make_generator, config.generator, config.model, recipe=config.recipe)
         config = replace(config, data=for_generator(config.data, build(split.labels)))
         variables = open_run(config, run, split) if run else None

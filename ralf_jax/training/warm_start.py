@@ -17,13 +17,25 @@ from ralf_jax.layout.element import TEXT
 from ralf_jax.models.cues import label_gates
 from ralf_jax.retrieval.library import Library
 from ralf_jax.training.config import RunConfig
+from ralf_jax.training.workdir import Workdir
 
 _FREE = ("dropout", "precision", "neighbours", "saliency")  # no weight's shape depends on these
 
 
+def reads_framings(config: RunConfig, run: Workdir) -> bool:
+    """A fine-tuned model does if the one that it starts from does, whatever the config says."""
+    if not config.start:
+        return config.model.framings
+    return (run.config.model if run.checkpoints.latest else Model.load(_folder(config)).config).framings
+
+
+def _folder(config: RunConfig) -> Path:
+    return STARTER if config.start == "starter" else Path(config.start)
+
+
 def starting_model(config: RunConfig, split: Split) -> tuple[Model, Library | None]:
     """What `config.start` names, and its library. It is refused unless it fits the config and the data."""
-    folder = STARTER if config.start == "starter" else Path(config.start)
+    folder = _folder(config)
     model = Model.load(folder)
     if config.generator not in ("ralf", "autoreg"):
         raise InputError(f"config: start: only ralf and autoreg can be fine-tuned, not {config.generator}")

@@ -34,6 +34,7 @@ class Packing(NamedTuple):
     rooms: tuple[Rows, ...]
     extents: tuple[tuple[int, int], ...]  # each room's width, and the height that it needs
     gap: int
+    legal: tuple[int, ...]  # the groups that are small print
     leaves_room: bool = True  # for the photo
 
     @property
@@ -43,6 +44,9 @@ class Packing(NamedTuple):
     @property
     def merit(self) -> float:
         return math.log(self.scale.headline) - FLAW_COST * self.flaws
+
+    def gap_before(self, group: int) -> int:
+        return _gap_before(group, self.gap, self.legal)
 
     def order(self, first: int, second: int) -> Literal["above", "left_of"] | None:
         """How one group comes before another, if it does."""
@@ -169,11 +173,11 @@ class Packer:
                             return None
                         blocks[group] = block
                     spare -= max(blocks[group].width for group in column) + gutter
-                    gaps = sum(self.gap_before(group, gap) for group in column[1:])
+                    gaps = sum(_gap_before(group, gap, self._legal) for group in column[1:])
                     tallest = max(tallest, gaps + sum(blocks[group].height for group in column))
                 sizes.append((width - spare - gutter, tallest))
             depth = sum(size[1] for size in sizes) + sum(
-                self.gap_before(each[0][0], gap) for each in rows[1:]
+                _gap_before(each[0][0], gap, self._legal) for each in rows[1:]
             )
             extents.append((math.ceil(max((size[0] for size in sizes), default=0)), depth))
         if sum(extent[1] for extent in extents) > height:
@@ -182,10 +186,7 @@ class Packer:
             if not (block := self._block(group, scale, self._area[0] / 2, False)):
                 return None
             blocks[group] = block
-        return Packing(form, scale, blocks, rooms, tuple(extents), gap)
-
-    def gap_before(self, group: int, gap: int) -> int:
-        return round(_LEGAL_GAP * gap) if group in self._legal else gap
+        return Packing(form, scale, blocks, rooms, tuple(extents), gap, self._legal)
 
     def _block(self, group: int, scale: Scale, width: float, row: bool) -> Block | None:
         key = group, scale, width, row
@@ -193,6 +194,10 @@ class Packer:
             sizes, room = self._sizes(group, scale), (width, self._area[1])
             self._blocks[key] = self._groups[group].flow(sizes, scale, self._style, room, row)
         return self._blocks[key]
+
+
+def _gap_before(group: int, gap: int, legal: Sequence[int]) -> int:
+    return round(_LEGAL_GAP * gap) if group in legal else gap
 
 
 def _tidy(rows: Sequence[Sequence[tuple[int, ...]]]) -> Rows:

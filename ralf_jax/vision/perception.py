@@ -15,7 +15,6 @@ from PIL import Image
 from safetensors.numpy import load_file
 
 from ralf_jax.errors import InputError
-from ralf_jax.layout.boxes import coverage
 from ralf_jax.vision import graphs, vit
 from ralf_jax.vision.embedders import EMBEDDERS, unit
 from ralf_jax.vision.saliency import clutter_map, subject_maps
@@ -146,9 +145,8 @@ def image_inputs(percept: Percept, encoder: str) -> dict[str, np.ndarray]:
     saliency = cv2.resize(percept.saliency, (MAP_GRID, MAP_GRID), interpolation=cv2.INTER_AREA) / np.float32(
         255
     )
-    window, *rooms = (coverage(edges, (MAP_GRID, MAP_GRID)) for edges in percept.frames)
-    maps, frames = np.dstack([saliency, percept.clutter]), np.dstack([window, np.max(rooms, 0)])
-    return {"patches": percept.patches, "maps": maps, "frames": frames}
+    maps = np.dstack([saliency, percept.clutter])
+    return {"patches": percept.patches, "maps": maps, "frames": percept.frames}
 
 
 def dinov2_tokens(square: UInt8[np.ndarray, "224 224 3"]) -> vit.VitTokens:

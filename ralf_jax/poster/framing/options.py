@@ -60,6 +60,15 @@ def framings(subject: Subject, size: Size, division: Division, mode: FitMode) ->
             yield Framing(Placement("panel", _inset(subject, inset), inset, room), division, inset)
 
 
+def placements(subject: Subject, stage: Box, window: Box, canvas: Box) -> Iterator[Placement]:
+    """Those that fill a given window, by a crop or an extended ground."""
+    for closed in (_CLOSED, subject.closed.tolist()):
+        for photo in _boxes(subject, stage, window, closed):
+            feather = _feather(subject, photo, window)
+            mode: FitMode = "panel" if window != canvas else "extend" if feather else "crop"
+            yield Placement(mode, photo, window, canvas, feather=feather)
+
+
 def covering(subject: Subject, stage: Box, window: Box) -> Box:
     """The first place for the photo that fills the window, and aims its subject at the stage."""
     return next(_boxes(subject, stage, window, _CLOSED))

@@ -1,0 +1,1 @@
+"""The shipped model, and the teacher that makes its training posters."""

@@ -1,0 +1,156 @@
+"""The starter's teacher: random ads, framed by the scorer, flowed, and arranged in a house style."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from ralf_jax.layout.boxes import from_edges
+from ralf_jax.layout.element import LOGO, TEXT, UNDERLAY, Align, Box
+from ralf_jax.layout.layouts import Layout
+from ralf_jax.poster.framing.divisions import Division, divisions
+from ralf_jax.poster.framing.options import Framing, covering
+from ralf_jax.poster.framing.percepts import framed
+from ralf_jax.poster.framing.placement import Placement
+from ralf_jax.poster.plan import Plan
+from ralf_jax.poster.scoring.ground_faults import Boxes, Ground
+from ralf_jax.poster.scoring.scorer import Scorer, cost
+from ralf_jax.poster.view import View
+from ralf_jax.starter.ads import draw_ad
+from ralf_jax.starter.houses import House, arrange
+from ralf_jax.typeset.packing import STRIP
+from ralf_jax.vision.perception import Percept
+
+LABELS = (LOGO, TEXT, UNDERLAY)
+
+_OPEN_SHARE = 0.36  # of canvases are the photo as it is, with no room told to the model
+_ADS = 3  # on each canvas
+_BEST_FRAMINGS = 5
+_SIDES = {"top": 0.36, "bottom": 0.24, "left": 0.14, "right": 0.1, None: 0.16}  # how many houses like each
+_HABIT = 1.1  # the cost that a house will bear to have its words on its own side
+_BLOCK_SHARE = 0.72, 0.3  # of layouts have a box for each block and not each element: framed, and open
+_PANEL_SHARE, _PANEL_PADDING = 0.08, 0.6  # of layouts of elements have an underlay under the message; in gaps
+
+
+class Lesson(NamedTuple):
+    percept: Percept
+    layouts: list[Layout]
+    houses: list[int]  # layouts with one number are in one house style
+
+
+def teach(view: View, count: int, slots: int, rng: np.random.Generator) -> Lesson:
+    """`count` layouts on one framing of the photo, at the view's size."""
+    plans = [plan for plan in (draw_ad(view.size, rng) for _ in range(_ADS)) if plan.packings]
+    while not plans:
+        plans = [plan for plan in [draw_ad(view.size, rng)] if plan.packings]
+    is_open = rng.random() < _OPEN_SHARE and 1 / STRIP < view.size.width / view.size.height < STRIP
+    percept, choices = _open(view, plans, rng) if is_open else _framed(view, plans, rng)
+    layouts, houses = [], []
+    for plan, framing, house in islice(choices, count):
+        placed = arrange(plan, framing, house, view.subject)
+        as_blocks, has_panel = rng.random() < _BLOCK_SHARE[1 if is_open else 0], rng.random() < _PANEL_SHARE
+        rows = _elements(plan, framing, placed, has_panel)
+        rows = _blocks(plan, placed) if as_blocks or len(rows) > slots else rows
+        names, boxes, lengths = zip(*rows[:slots], strict=True)
+        edges = np.divide([box.edges for box in boxes], np.tile(view.size[:2], 2)).clip(0, 1)
+        layouts.append(Layout.of([LABELS.index(name) for name in names], from_edges(edges), lengths, slots))
+        habits = (
+            framing.division.side,
+            house,
+            names.count(UNDERLAY) > 0,
+            LOGO in names,
+            min(names.count(TEXT), 4),
+        )
+        houses.append(zlib.crc32(repr(habits).encode()) >> 1)
+    return Lesson(percept, layouts, houses)
+
+
+_Choices = Iterator[tuple[Plan, Framing, House]]
+
+
+def _framed(view: View, plans: Sequence[Plan], rng: np.random.Generator) -> tuple[Percept, _Choices]:
+    """One of the scorer's best framings for the first ad. The others are packed into its room."""
+    best = list(islice(Scorer(view).framings(plans[0]), _BEST_FRAMINGS))
+    framing = best[min(int(rng.geometric(0.35)) - 1, len(best) - 1)]
+    options, rooms = [(plans[0], framing)], framing.division.rooms
+    for plan in plans[1:] if len(rooms) == 1 else ():
+        packing = plan.packer.column(plan.scales, *rooms[0][2:])
+        if packing and packing.scale.is_comfortable:
+            options.append((plan, framing._replace(division=framing.division._replace(packing=packing))))
+
+    def choices() -> _Choices:
+        while True:
+            yield *options[rng.integers(len(options))], House.draw(framing.division.side, rng)
+
+    return framed(view.percept, framing.placement, view.size, rooms), choices()
+
+
+def _open(view: View, plans: Sequence[Plan], rng: np.random.Generator) -> tuple[Percept, _Choices]:
+    """A plain crop. Each house finds the calmest place for its words, and leans to its own side."""
+    canvas, scorer = Box(0, 0, *view.size[:2]), Scorer(replace(view, is_sized=True))
+    stage = canvas.moved(*rng.normal(0, 0.12, 2) * view.size[:2]).grown(canvas.width, canvas.height)
+    placement = Placement("crop", covering(view.subject, stage, canvas), canvas, canvas)
+    offers = [[Framing(placement, each, each.stage) for each in _divisions(plan)] for plan in plans]
+    kept = "small type", "tiny type", "bad breaks"
+    faults = [scorer.promise(plan, framings) for plan, framings in zip(plans, offers, strict=True)]
+    type_costs, costs = [cost({name: each[name] for name in kept}) for each in faults], []
+    ground = Ground(view.subject, [])
+    for own, each in zip(type_costs, faults, strict=True):
+        costs.append(
+            own + cost({name: each[name] for name in ("covered", "crowded subject", "covered head")})
+        )
+
+    def choices() -> _Choices:
+        while True:
+            at, side = (
+                int(rng.integers(len(plans))),
+                list(_SIDES)[rng.choice(len(_SIDES), p=list(_SIDES.values()))],
+            )
+            habit = np.array([0 if each.division.side == side else _HABIT for each in offers[at]])
+            house, likely = House.draw(side, rng), np.argsort(costs[at] + habit)[:_BEST_FRAMINGS]
+            layouts = [arrange(plans[at], offers[at][row], house, view.subject) for row in likely]
+            edges = np.array([[box.edges for box, _ in each.values()] for each in layouts], float)
+            under = ground.faults(
+                [placement] * len(likely), Boxes(edges, np.ones(edges.shape[:2]), np.zeros(edges.shape[:2]))
+            )
+            yield (
+                plans[at],
+                offers[at][likely[np.argmin(cost(under) + (type_costs[at] + habit)[likely])]],
+                house,
+            )
+
+    return framed(view.percept, placement, view.size), choices()
+
+
+def _divisions(plan: Plan) -> list[Division]:
+    return list(divisions(plan.packings, plan.area, plan.size, plan.style))
+
+
+_Rows = list[tuple[str, Box, float]]  # label, box and length; within a label, the most important first
+
+
+def _blocks(plan: Plan, placed: dict[int, tuple[Box, Align]]) -> _Rows:
+    return [
+        (LOGO if each.kind == "logo" else TEXT, placed[at][0], each.length)
+        for at, each in enumerate(plan.groups)
+    ]
+
+
+def _elements(plan: Plan, framing: Framing, placed: dict[int, tuple[Box, Align]], has_panel: bool) -> _Rows:
+    packing, sized, underlays = framing.division.packing, [], []
+    for at, group in enumerate(plan.groups):
+        for piece in packing.blocks[at].placed(*placed[at], rtl=False):
+            member = group.members[piece.member]
+            rank = np.inf if member.role == "headline" else piece.size
+            sized.append((rank, (LOGO if member.role == "logo" else TEXT, piece.inner, member.length)))
+            if member.frame:
+                underlays.append(piece.box)
+    if has_panel and not any(member.frame for member in plan.groups[0].members):
+        pad = _PANEL_PADDING * packing.gap
+        underlays.insert(0, placed[0][0].grown(pad, pad))
+    return [row for _, row in sorted(sized, key=lambda each: -each[0])] + [
+        (UNDERLAY, box, 0) for box in underlays
+    ]
