@@ -17,7 +17,8 @@ ORNAMENT_ROOM = 2.0  # the gap under a headline that has an ornament, over the p
 _GAP = 0.55, 0.11  # between two members: ems of the smaller and of the larger
 _FRAME_GAP = 1.2  # a button or a logo stands off this much further
 _BESIDE = 0.5  # in a row, in ems of the lesser member
-_MEASURE = 1.12, 15  # a lesser text is no wider than this many headlines or, if that is more, ems
+_STRIP = 2.5  # a room's width over its height
+_MEASURE = 1.12, 19  # a lesser text is no wider than this many headlines or, if that is more, ems
 _PARTED_PRICE = 0.6  # the flaw of an old price or a badge that does not fit beside the price
 _JOINS_PRICE: tuple[Role, ...] = ("price", "old_price", "badge")
 
@@ -89,7 +90,8 @@ class Group:
             return None
         strips, flaws = list[_Strip](), sum(piece.flaws for piece in pieces)
         for piece in pieces:
-            joined = strips and (row or self._joins(strips[-1], piece)) and self._beside(strips[-1], piece)
+            is_beside = bool(strips) and (row or self._joins(strips[-1], piece))
+            joined = self._beside(strips[-1], piece) if is_beside else None
             if joined and joined.width <= room[0]:
                 strips[-1] = joined
             elif strips and row:
@@ -115,7 +117,8 @@ class Group:
             if member.measured is None:
                 piece = _logo(at, member, scale, room)
             else:
-                measure = max(_MEASURE[0] * lead, _MEASURE[1] * sizes[at])
+                is_strip = room[0] > _STRIP * room[1]  # it has no height for more lines
+                measure = math.inf if is_strip else max(_MEASURE[0] * lead, _MEASURE[1] * sizes[at])
                 piece = _text(at, member, sizes[at], room[0], measure)
             if piece is None:
                 return None

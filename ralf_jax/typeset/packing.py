@@ -19,8 +19,9 @@ STRIP = 2.6  # the aspect ratio from which a canvas is read from side to side
 
 _BAND_STEPS = 0, 2, 4, 7, 10  # of the scales, from the first that fits
 _COLUMNS = 0.36, 0.42, 0.48, 0.55, 0.62  # of the width
-_STRIP_PHOTOS = 0.75, 1.1, 1.6, 2.2  # what a strip leaves for the photo, over its height
+_STRIP_PHOTOS = 1.0, 1.4, 2.0, 2.75  # what a strip leaves for the photo, over the usable height
 _DEEPEST_BAND = 0.68  # of the height
+_AIRY = 0.56
 _GUTTER = 1.5  # between columns, in gaps
 _LEGAL_GAP = 0.8
 _FLAW_REACH = 5  # scales that are tried after the first that fits, for cleaner breaks
@@ -35,11 +36,20 @@ class Packing(NamedTuple):
     extents: tuple[tuple[int, int], ...]  # each room's width, and the height that it needs
     gap: int
     legal: tuple[int, ...]  # the groups that are small print
-    leaves_room: bool = True  # for the photo
+    share: float = 0  # of the usable area that its rooms take, or on a strip of what the photo can spare
 
     @property
     def flaws(self) -> float:
         return sum(block.flaws for block in self.blocks.values())
+
+    @property
+    def leaves_room(self) -> bool:
+        return self.share < 1
+
+    @property
+    def is_airy(self) -> bool:
+        """It leaves the photo about half of the canvas."""
+        return self.share <= _AIRY
 
     @property
     def merit(self) -> float:
@@ -86,7 +96,7 @@ class Packer:
         width, height = self._area
         found: list[Packing | None] = []
         if width >= STRIP * height:
-            widths = [width - photo * height / 0.8 for photo in _STRIP_PHOTOS]
+            widths = [width - photo * height for photo in _STRIP_PHOTOS]
             widths = [each for each in widths if each > 0.4 * width]
             widths += [each * width for each in _COLUMNS[2:] if each * width < min(widths, default=width)]
         else:
@@ -107,8 +117,13 @@ class Packer:
             found += list(filter(None, plans))
         best = max(found, key=lambda packing: packing.merit, default=None)
         return best and best._replace(
-            extents=((math.floor(width), best.extents[0][1]),), leaves_room=width < self._area[0]
-        )
+            extents=((math.floor(width), best.extents[0][1]),), share=self._share(width))
+
+    def _share(self, width: float) -> float:
+        across, down = self._area
+        if across < STRIP * down or width >= across:
+            return width / across
+        return _AIRY * width / (across - _STRIP_PHOTOS[1] * down)
 
     def _bands(self, scales: Sequence[Scale], height: float) -> Iterator[Packing]:
         width = self._area[0]
@@ -180,13 +195,13 @@ class Packer:
                 _gap_before(each[0][0], gap, self._legal) for each in rows[1:]
             )
             extents.append((math.ceil(max((size[0] for size in sizes), default=0)), depth))
-        if sum(extent[1] for extent in extents) > height:
+        if (depth := sum(extent[1] for extent in extents)) > height:
             return None
         for group in self._apart:
             if not (block := self._block(group, scale, self._area[0] / 2, False)):
                 return None
             blocks[group] = block
-        return Packing(form, scale, blocks, rooms, tuple(extents), gap, self._legal)
+        return Packing(form, scale, blocks, rooms, tuple(extents), gap, self._legal, depth / self._area[1])
 
     def _block(self, group: int, scale: Scale, width: float, row: bool) -> Block | None:
         key = group, scale, width, row

@@ -12,7 +12,9 @@ _SMALL_PRINT = 0.0185  # of the unit
 # In sizes of the small print: what a role keeps however long the headline is, and so however small.
 _KEPT: dict[Role, float] = {"kicker": 1.3, "subhead": 1.55, "price": 2.4, "legal": 1}
 _KEPT_BY_OTHERS = 1.42
-_GROWTH = 1.75  # past what it keeps, the most that a role grows with a short, large headline
+# Past what it keeps, the most that a role grows with a short, large headline.
+_GROWTH: dict[Role, float] = {"legal": 1, "price": 2.6, "badge": 2.4, "button": 1.45}
+_GROWTH_OF_OTHERS = 1.6
 # The most that a role may be, over the headline's size.
 _UNDER: dict[Role, float] = {"headline": 1, "price": 0.95, "legal": 0.5, "subhead": 0.68}
 _UNDER_FOR_OTHERS = 0.64
@@ -20,7 +22,7 @@ USUAL_LENGTH = 18  # characters of a headline that gets the style's size; a shor
 _SMALL_AD_HEADLINE = 35  # on a small ad, the unit is taken to be this many sizes of the small print
 _COMFORTABLE, _LEAST = 2.3, 1.35  # a headline's size, over the small print's and over the legible size
 _STEP = 0.945
-_LOGO_SIDE = 6.6  # of a square logo, in sizes of the small print
+_LOGO_SIDE = 6.8  # of a square logo, in sizes of the small print
 
 
 class Scale(NamedTuple):
@@ -35,15 +37,17 @@ class Scale(NamedTuple):
         if role == "headline":
             return self.headline
         kept = _KEPT.get(role, _KEPT_BY_OTHERS) * self.small
-        most = kept if role == "legal" else _GROWTH * kept * (1.4 if role in ("price", "badge") else 1)
+        most = kept * _GROWTH.get(role, _GROWTH_OF_OTHERS)
+        if self.small == self.legible:  # on a small ad, what a role keeps is large already
+            most = math.sqrt(most * kept)
         size = min(max(style.voice(role).size * self.headline, kept), most, ceiling(role) * self.headline)
         return max(round(size, 1), self.legible)
 
     def logo(self, aspect: float) -> tuple[float, float]:
         """Its height, and the least that can be read. A long logo is lower, so that all weigh about alike."""
         least = min(LEAST_LOGO[0] / min(aspect, 1), LEAST_LOGO[1] / max(aspect, 1)) + 1
-        side = _LOGO_SIDE * self.small * min(1, self.headline / (4.5 * self.small)) ** 0.6
-        return max(least, side / aspect ** (0.62 if aspect > 1 else 0.4)), least
+        side = _LOGO_SIDE * self.small * min(1, self.headline / (4.5 * self.small)) ** 0.4
+        return max(least, side / aspect ** (0.56 if aspect > 1 else 0.4)), least
 
     def gap(self, style: Style) -> int:
         """Between two blocks."""

@@ -14,7 +14,7 @@ _WIDEST_MARGIN = 0.085, 0.105  # of the canvas's width and height
 _LEAST_BAND = 0.15  # of the height
 _DEEPER_BANDS = 0.34, 0.5, 0.66  # for a subject that needs a low window more than the words need room
 _SEAM = 0.85  # between the words and a panel's edge, over the margin
-_CLEARANCE = 0.25  # between the words and the stage on a full-bleed photo, likewise
+_CLEARANCE = 0.4  # between the words and the stage on a full-bleed photo, likewise
 
 
 class Division(NamedTuple):
@@ -23,6 +23,7 @@ class Division(NamedTuple):
     rooms: tuple[Box, ...]
     window: Box  # of a photo beside a panel; it has no area if the words take the whole canvas
     stage: Box  # for a photo under the words
+    area: Box  # inside the margins
 
 
 def margins(size: Size, style: Style) -> tuple[int, int]:
@@ -54,13 +55,13 @@ def divisions(packings: Sequence[Packing], area: Box, size: Size, style: Style) 
             return Box.from_edges(*edges).overlap(canvas)
 
         margin = (across, down)[axis]
-        return Division(packing, side, rooms, rest(round(_SEAM * margin)), rest(round(_CLEARANCE * margin)))
+        return Division(packing, side, rooms, rest(round(_SEAM * margin)), rest(round(_CLEARANCE * margin)), area)
 
     for packing in packings:
         if packing.form == "column":
             width = packing.extents[0][0]
             if width >= area.width:
-                yield Division(packing, None, (area,), Box(0, 0, 0, 0), canvas)
+                yield Division(packing, None, (area,), Box(0, 0, 0, 0), canvas, area)
                 continue
             yield divided(packing, "left", (area._replace(width=width),), 0)
             yield divided(packing, "right", (Box(area.right - width, area.top, width, area.height),), 0)

@@ -17,7 +17,6 @@ _ZOOM = 2.2  # over the size at which the whole photo fits: a small subject was 
 _CROP_ZOOMS = 1, 1.15, 1.35
 _HEADROOM = 0.06  # of the stage, above a subject that is too tall for it
 _FEATHER = 0.12  # of the photo's shorter side, where the subject leaves room for that
-_INSET = 0.055  # of the canvas's shorter side
 _SMALLEST_WINDOW = 24  # pixels
 
 _CLOSED = (True,) * 4
@@ -55,8 +54,7 @@ def framings(subject: Subject, size: Size, division: Division, mode: FitMode) ->
         yield from each("panel", window, stage, _CLOSED)
         if not subject.closed.all():
             yield from each("panel", window, stage, subject.closed.tolist())
-        pad = round(_INSET * min(size[:2]))
-        if min((inset := window.overlap(canvas.grown(-pad, -pad)))[2:]) >= _SMALLEST_WINDOW:
+        if min((inset := window.overlap(division.area))[2:]) >= _SMALLEST_WINDOW:
             yield Framing(Placement("panel", _inset(subject, inset), inset, room), division, inset)
 
 

@@ -54,7 +54,7 @@ def framing_faults(view: View, framings: Sequence[Framing], has_words: bool, rtl
         ).clip(0),
         "enlarged": np.log(sides[:, 0] / subject.size[0] / SHARP).clip(0),
         "panel": is_panel.astype(float),
-        "inset": is_inset.astype(float),
+        "inset": is_inset * (1 + 2 * _unfilled(framings)),
         "extended": np.zeros(len(photo)) if subject.is_cut_out else 1 - area(shown) / area(filled),
         "rough ground": ((made_up > 0) * (roughness / PLAIN_EDGE) ** 2).max(-1),
         "reframed": np.zeros(len(photo)) if view.is_sized else (photo != canvas).any(-1) * 1.0,
@@ -71,6 +71,11 @@ def framing_faults(view: View, framings: Sequence[Framing], has_words: bool, rtl
         if has_words
         else np.zeros(len(photo)),
     }
+
+
+def _unfilled(framings: Sequence[Framing]) -> Float[np.ndarray, " n"]:
+    """The share of its window's width that a photo leaves, which parts it from the edge of the words."""
+    return np.array([1 - each.placement.filled.width / each.placement.window.width for each in framings])
 
 
 def _emptiness(framing: Framing) -> float:
