@@ -114,10 +114,10 @@ def drafts(brief: Brief, style: Style, size: Size, labels: Sequence[str], slots:
 
 
 def _is_comfortable(packing: Packing) -> bool:
-    return packing.scale.is_comfortable and packing.leaves_room
+    return packing.scale.is_comfortable and packing.is_airy
 
 
 def _largest_type(draft: Draft) -> float:
     """Up to what is comfortable."""
-    packings = [packing for packing in draft.grouped.packings if packing.leaves_room]
+    packings = [packing for packing in draft.grouped.packings if packing.is_airy]
     return max((min(each.scale.headline, each.scale.comfortable) for each in packings), default=0)

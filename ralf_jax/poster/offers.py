@@ -20,7 +20,9 @@ def offered(view: View, plan: Plan, share: float = 1) -> list[Framing]:
     if pinned and (pinned.room != canvas or not plan.groups):
         room = pinned.room.overlap(plan.area)
         if packing := plan.packer.column(plan.scales, room.width, room.height * share):
-            return [Framing(pinned, Division(packing, None, (room,), pinned.window, canvas, plan.area), canvas)]
+            return [
+                Framing(pinned, Division(packing, None, (room,), pinned.window, canvas, plan.area), canvas)
+            ]
     found = list(divisions(_packings(plan, share), plan.area, size, plan.style))
     found = [each for each in found if each.side == fit.side] or found if fit.side else found
     if pinned:

@@ -61,7 +61,7 @@ class Plan:
             if extent := (parts[at].box or parts[at].near or (0, 0))[2:] or parts[at].size:
                 most = self.loose_member(at).fit(*extent)[1] if has_words(parts[at].content) else most
             most = min(most, parts[at].content.font_size or most)
-        found = scales(self.style, math.sqrt(self.size.safe_box.area), self.legible, characters, most)
+        found = scales(self.style, self.size.unit, self.legible, characters, most)
         return found if self.groups else found[:1]
 
     @cached_property
@@ -181,7 +181,7 @@ class Plan:
             for larger, smaller in pairs:
                 if larger in sizes and smaller in sizes and not parts[larger].content.font_size:
                     sizes[larger] = max(sizes[larger], round(TYPE_STEP * sizes[smaller], 1))
-        is_disc_badge = group in self.apart and is_disc(self.groups[group].members[0].frame)
+        is_disc_badge = group in self.apart
         return [
             sizes.get(at, 0) * (1 if not is_disc_badge or parts[at].content.font_size else _DISC_TYPE)
             for at in self.members[group]
@@ -197,7 +197,7 @@ _RANKS: dict[str | None, int] = {
     "badge": 4,
     "logo": 5,
 }
-_DISC_TYPE = 1.125  # a round badge has room for larger type
+_DISC_TYPE = 1.3  # a badge that stands by the subject has larger type
 
 
 def _size(part: Part, scale: Scale, style: Style) -> float:

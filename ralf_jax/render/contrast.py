@@ -38,7 +38,8 @@ def visibility(logo: Logo, behind: Float[np.ndarray, " pixels"]) -> float:
     """From 0, for a logo lost against these luminances, to 1, for one that is clear all round."""
     outline, whole = logo.tones
     # Pale colours show well on a light ground, where dark ones at the same WCAG ratio sink into a dark one.
-    enough = np.interp(behind, [0.25, 0.5], np.log(_CLEAR_LOGO))
+    on_light = np.interp(behind, [0.25, 0.5], np.log(_CLEAR_LOGO))
+    enough = np.where(outline[:, None] < behind, on_light, math.log(_CLEAR_LOGO[0]))
     ratios = contrast(outline[:, None] + _GLARE, behind + _GLARE)
     scores = np.sort((np.log(ratios) / enough).clip(max=1), axis=None)
     score = scores[: len(scores) // 4].mean()  # the worst quarter: a bright emblem must not hide a lost name

@@ -15,6 +15,7 @@ from ralf_jax.typeset.packing import STRIP, Rows
 _ROOMY = 2.2  # spare gaps from which the logo and the legal line move out to the room's ends
 _OPTICAL_MIDDLE = 0.46
 _BADGE_PLACES = 17  # on each axis
+_OFF_MARGIN = 0.8  # a badge that is nearly on a margin goes onto it
 _BADGE_REACH = 0.25  # of its own size, from the subject
 
 
@@ -27,7 +28,7 @@ class House(NamedTuple):
 
     @classmethod
     def draw(cls, side: str | None, rng: np.random.Generator) -> "House":
-        odds = {"left": (0.86, 0.14, 0), "right": (0.76, 0.14, 0.1)}.get(side or "", (0.47, 0.49, 0.04))
+        odds = {"left": (0.86, 0.14, 0), "right": (0.8, 0.13, 0.07)}.get(side or "", (0.49, 0.49, 0.02))
         align = list(ALONG)[rng.choice(3, p=odds)]
         return cls(align, bool(rng.random() < 0.15), float(rng.choice([0, 0.5, 1], p=[0.06, 0.86, 0.08])))
 
@@ -138,9 +139,10 @@ def _badge(plan: Plan, framing: Framing, group: int, others: Sequence[Box], subj
     photo, bounds = np.array(placement.photo.edges, float), subject.bounds
     aim = photo[:2] + (photo[2:] - photo[:2]) * (bounds.right, bounds.top + 0.12 * bounds.height)
     around = edges + _BADGE_REACH * block.height * np.array([-1, -1, 1, 1])
-    costs = 12 * subject.density("solid", photo, edges) + 2 * subject.density("solid", photo, around)
+    costs = 12 * subject.density("solid", photo, edges) + 4 * subject.density("halo", photo, around)
     costs += 20 * subject.density("heads", photo, around) + 0.5 * subject.density("clutter", photo, edges)
     costs += np.hypot(*((edges[:, :2] + edges[:, 2:]) / 2 - aim).T) / np.sqrt(plan.area.area)
+    costs += _OFF_MARGIN * np.minimum(steps, 1 - steps).clip(0, 0.1).sum(-1)
     for box in others:
         costs += np.where(intersection(edges, np.array(box.grown(gap, gap).edges)) > 0, 50, 0)
     left, top = corners[costs.argmin()].round().tolist()

@@ -24,6 +24,7 @@ _PADDING: dict[Frame, tuple[float, float]] = {
 }
 _DISCS: dict[Frame, float] = {"round": 1.3, "burst": 1.5}  # the diameter, over the diagonal of the words
 _WRAPPED: dict[Role, float] = {"button": 2.6, "price": 3, "old_price": 3, "kicker": 0.8, "badge": 0.8}
+_SQUEEZE, _SQUEEZED = 0.42, 0.5  # the share of its padding that a button gives up sooner than wrap; that flaw
 _HEADLINE_LINE = 4.5  # ems: a headline in lines shorter than this is chopped
 
 
@@ -54,6 +55,11 @@ class Member:
         """The least flawed first, and among those the one with the fewest lines."""
         assert self.measured
         outlines = [self._outline(self.measured, wrap) for wrap in self.measured.wraps]
+        if self.frame == "button":
+            less = 2 * _PADDING["button"][0] * _SQUEEZE
+            outlines += [
+                each._replace(width=each.width - less, flaws=each.flaws + _SQUEEZED) for each in outlines
+            ]
         if self.frame in _DISCS:
             return (min(outlines, key=lambda outline: outline.width * math.exp(FLAW_COST * outline.flaws)),)
         return tuple(sorted(outlines, key=lambda outline: (round(outline.flaws, 2), outline.height)))

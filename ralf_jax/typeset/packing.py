@@ -21,6 +21,7 @@ _BAND_STEPS = 0, 2, 4, 7, 10  # of the scales, from the first that fits
 _COLUMNS = 0.36, 0.42, 0.48, 0.55, 0.62  # of the width
 _STRIP_PHOTOS = 1.0, 1.4, 2.0, 2.75  # what a strip leaves for the photo, over the usable height
 _DEEPEST_BAND = 0.68  # of the height
+_NARROWEST_CANVAS, _WIDEST_CANVAS = 0.76, 1.6  # the aspect ratios that columns, and bands, stop at
 _AIRY = 0.56
 _GUTTER = 1.5  # between columns, in gaps
 _LEGAL_GAP = 0.8
@@ -100,8 +101,10 @@ class Packer:
             widths = [each for each in widths if each > 0.4 * width]
             widths += [each * width for each in _COLUMNS[2:] if each * width < min(widths, default=width)]
         else:
-            widths = [each * width for each in _COLUMNS] if width > 0.62 * height else []
-            found += self._bands(scales, _DEEPEST_BAND * height * share) if width < 1.6 * height else []
+            widths = [each * width for each in _COLUMNS] if width > _NARROWEST_CANVAS * height else []
+            found += (
+                self._bands(scales, _DEEPEST_BAND * height * share) if width < _WIDEST_CANVAS * height else []
+            )
         found += [self.column(scales, math.floor(each), height * share) for each in widths]
         return list({(p.form, p.scale, p.extents): p for p in found if p}.values())
 
@@ -117,7 +120,8 @@ class Packer:
             found += list(filter(None, plans))
         best = max(found, key=lambda packing: packing.merit, default=None)
         return best and best._replace(
-            extents=((math.floor(width), best.extents[0][1]),), share=self._share(width))
+            extents=((math.floor(width), best.extents[0][1]),), share=self._share(width)
+        )
 
     def _share(self, width: float) -> float:
         across, down = self._area

@@ -28,7 +28,7 @@ SLACK = 0.02  # ems kept clear on each side of the ink, for antialiasing
 FLAW_COST = 0.2  # a wrap is worth its size times exp(-FLAW_COST * flaws)
 
 _LINE_GAP = 0.06  # the least ems between the ink of two lines
-_LEAST_LEADING = {"Hani": 1.25, "Hang": 1.25, "Arab": 1.4, "Deva": 1.35, "Thai": 1.35}
+_LEAST_LEADING = {"Hani": 1.25, "Hang": 1.25, "Arab": 1.22, "Deva": 1.35, "Thai": 1.35}
 # Letters whose ink has its middle where the eye finds the middle of a line.
 _BODY_LETTERS = {"Hani": "国", "Hang": "한", "Arab": "ار", "Hebr": "ה", "Deva": "क", "Thai": "ก"}
 _ROUNDING = 1e-9

@@ -27,7 +27,7 @@ class Division(NamedTuple):
 
 
 def margins(size: Size, style: Style) -> tuple[int, int]:
-    wanted = style.margin * math.sqrt(size.safe_box.area)
+    wanted = style.margin * size.unit
     across, down = (
         round(min(wanted, most * side)) for most, side in zip(_WIDEST_MARGIN, size[:2], strict=True)
     )
@@ -55,7 +55,9 @@ def divisions(packings: Sequence[Packing], area: Box, size: Size, style: Style) 
             return Box.from_edges(*edges).overlap(canvas)
 
         margin = (across, down)[axis]
-        return Division(packing, side, rooms, rest(round(_SEAM * margin)), rest(round(_CLEARANCE * margin)), area)
+        return Division(
+            packing, side, rooms, rest(round(_SEAM * margin)), rest(round(_CLEARANCE * margin)), area
+        )
 
     for packing in packings:
         if packing.form == "column":

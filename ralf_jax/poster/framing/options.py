@@ -54,8 +54,12 @@ def framings(subject: Subject, size: Size, division: Division, mode: FitMode) ->
         yield from each("panel", window, stage, _CLOSED)
         if not subject.closed.all():
             yield from each("panel", window, stage, subject.closed.tolist())
-        if min((inset := window.overlap(division.area))[2:]) >= _SMALLEST_WINDOW:
-            yield Framing(Placement("panel", _inset(subject, inset), inset, room), division, inset)
+        margin = division.area.left
+        inset = window.overlap(canvas.grown(-margin, -min(margin, division.area.top)))
+        if min(inset[2:]) >= _SMALLEST_WINDOW:
+            yield Framing(
+                Placement("panel", _inset(subject, inset), inset, room), division, inset.overlap(seen)
+            )
 
 
 def placements(subject: Subject, stage: Box, window: Box, canvas: Box) -> Iterator[Placement]:

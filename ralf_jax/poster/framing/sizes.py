@@ -33,6 +33,11 @@ class Size(NamedTuple):
         top, right, bottom, left = self.safe
         return Box(left, top, self.width - left - right, self.height - top - bottom)
 
+    @property
+    def unit(self) -> float:
+        """What type is measured against: the root of the area, with a safe zone counted as half there."""
+        return (self.width * self.height * self.safe_box.area) ** 0.25
+
     def __str__(self) -> str:
         return f"{self.width}x{self.height}"
 

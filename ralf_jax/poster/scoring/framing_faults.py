@@ -30,7 +30,7 @@ def framing_faults(view: View, framings: Sequence[Framing], has_words: bool, rtl
     seen = np.concatenate([np.maximum(bounds, shown)[:, :2], np.minimum(bounds, shown)[:, 2:]], -1)
     is_panel = np.array([each.placement.mode == "panel" for each in framings])
     is_inset = is_panel & np.array([each.placement.filled != each.division.window for each in framings])
-    unit = min(math.sqrt(size.safe_box.area), 1.35 * min(size[:2]))
+    unit = min(size.unit, 1.35 * min(size[:2]))
     # Left, top, right, bottom. A subject that the photo itself cuts off is meant to touch the edge.
     cut_off, roughness = np.roll(subject.cut_off, 1), np.roll(subject.roughness, 1)
     air = np.concatenate([bounds[:, :2] - filled[:, :2], filled[:, 2:] - bounds[:, 2:]], -1) / min(size[:2])
