@@ -13,7 +13,7 @@ from PIL import Image
 from tqdm import tqdm
 
 from ralf_jax.data.builder import PosterBuilder
-from ralf_jax.data.plan import Job, Options, BuildPlan
+from ralf_jax.data.plan import BuildPlan, Job, Options
 from ralf_jax.data.records import Record
 from ralf_jax.data.validation import AT_MOST_ONE_IN
 from ralf_jax.errors import InputError
@@ -32,7 +32,7 @@ VALIDATION_SHARE = 0.04  # of the photos
 TEMPLATES_PER_HELD_OUT = 10
 
 _CANVASES_PER_SCENE = 6  # one pass through the backbone serves this many framings
-_SCENES_PER_REAL_LAYOUT, _REAL_LAYOUTS_PER_CHOICE = 3, 12
+_SCENES_PER_REAL_LAYOUT, _REAL_LAYOUTS_PER_CHOICE = 4, 24
 _LEAST_SIDE = 900  # pixels; the teacher takes every photo for a sharp one
 
 
@@ -81,10 +81,15 @@ class RalfSynthetic(PosterBuilder):
             scenes = _Scenes(photos, cutouts, options.perception, (options.seed, number))
             own = [each for each in real if (is_held_out(each) and "val" in splits) == (split == "val")]
             # Real layouts come first, since a model's library is the first of its records.
-            jobs[split] = [partial(_real, scenes, at, layout, options.slots) for at, layout in enumerate(own)]
+            jobs[split] = [partial(_real, scenes, at, each, 0, options.slots) for at, each in enumerate(own)]
             jobs[split] += [
                 partial(_generated, scenes, f"{split}-{at:05d}", at, options.layouts, options.slots)
                 for at in range(count)
+            ]
+            jobs[split] += [
+                partial(_real, scenes, len(own) + at, each, 1, options.slots)
+                for at, each in enumerate(own)
+                if split == "train"
             ]
         return BuildPlan(LABELS, jobs, dropped, is_pure_python=True)
 
@@ -100,10 +105,17 @@ def _generated(scenes: _Scenes, name: str, index: int, count: int, slots: int) -
     return Record(name, source or name, view.size[:2], *teach(view, count, slots, rng))
 
 
-def _real(scenes: _Scenes, index: int, layout: RealLayout, slots: int) -> Record:
+def _real(scenes: _Scenes, index: int, layout: RealLayout, copy: int, slots: int) -> Record:
     first = index // _REAL_LAYOUTS_PER_CHOICE * _SCENES_PER_REAL_LAYOUT
     views = [_scene(scenes, first + at)[0] for at in range(_SCENES_PER_REAL_LAYOUT)]
-    return Record(layout.id, layout.template, real_size(layout)[:2], *restaged(layout, views, slots))
+    if scenes.cutouts:  # one on a plain ground fits any free space
+        views.append(_scene(replace(scenes, photos=()), first)[0])
+    return Record(
+        f"{layout.id}-{copy}" if copy else layout.id,
+        layout.template,
+        real_size(layout)[:2],
+        *restaged(layout, views, slots),
+    )
 
 
 @lru_cache(maxsize=4 * _SCENES_PER_REAL_LAYOUT)

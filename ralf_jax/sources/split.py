@@ -36,9 +36,7 @@ class DesignPiece(NamedTuple):
 class SplitDesign:
     design: LayeredDesign
     ground: tuple[Layer, ...]  # what the canvas is drawn from
-    elements: tuple[
-        DesignPiece, ...
-    ]  # as in LABELS; texts most important first, others largest first
+    elements: tuple[DesignPiece, ...]  # as in LABELS; texts most important first, others largest first
 
     @cached_property
     def canvas(self) -> Image.Image:
