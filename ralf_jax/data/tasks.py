@@ -12,6 +12,7 @@ from ralf_jax.layout.layouts import Layout, canonical_order
 from ralf_jax.layout.relations import COVERS, LARGER, OVERLAPS, paper_relations, regions, true_relations
 
 NOISE = 0.01
+_ALL_SIZED = 0.35  # of mixed conditions, as when typesetting has measured every block
 
 
 class _Known(NamedTuple):
@@ -82,6 +83,7 @@ def _mixed(names: Sequence[str], rng: np.random.Generator) -> _Known:
     """Like a brief: mostly labels, with a size, a pin or a rough box here and there."""
     count, add_more = len(names), bool(rng.random() < 0.2)
     sized, pinned, rough = rng.random((3, count)) < (rng.random((3, 1)) < 0.2) * rng.uniform(0.2, 0.6)
+    sized |= rng.random() < _ALL_SIZED
     listed = np.ones(count, bool)
     if add_more:  # people list what matters most, and leave the rest
         share = {name: rng.integers(names.count(name) + 1) for name in sorted(set(names))}

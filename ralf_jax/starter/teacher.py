@@ -50,6 +50,7 @@ def teach(view: View, count: int, slots: int, rng: np.random.Generator) -> Lesso
     percept, choices = _open(view, plans, rng) if is_open else _framed(view, plans, rng)
     layouts, houses = [], []
     for plan, framing, house in islice(choices, count):
+        house = house if framing.division.packing.is_stacked else House("left", False, 0.5)
         placed = arrange(plan, framing, house, view.subject)
         as_blocks, has_panel = rng.random() < _BLOCK_SHARE[1 if is_open else 0], rng.random() < _PANEL_SHARE
         rows = _elements(plan, framing, placed, has_panel)

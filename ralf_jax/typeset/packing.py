@@ -17,10 +17,10 @@ Rows = tuple[tuple[tuple[int, ...], ...], ...]  # rows of columns of groups, by 
 
 STRIP = 2.6  # the aspect ratio from which a canvas is read from side to side
 
-_BAND_STEPS = 0, 2, 4, 7, 10  # of the scales, from the first that fits
+_BAND_STEPS = 0, 2, 5, 8  # of the scales, from the first that fits
 _COLUMNS = 0.36, 0.42, 0.48, 0.55, 0.62  # of the width
 _STRIP_PHOTOS = 1.0, 1.4, 2.0, 2.75  # what a strip leaves for the photo, over the usable height
-_DEEPEST_BAND = 0.68  # of the height
+_USUAL_BAND, _DEEPEST_BAND = 0.4, 0.68  # of the height
 _NARROWEST_CANVAS, _WIDEST_CANVAS = 0.76, 1.6  # the aspect ratios that columns, and bands, stop at
 _AIRY = 0.56
 _GUTTER = 1.5  # between columns, in gaps
@@ -51,6 +51,11 @@ class Packing(NamedTuple):
     def is_airy(self) -> bool:
         """It leaves the photo about half of the canvas."""
         return self.share <= _AIRY
+
+    @property
+    def is_stacked(self) -> bool:
+        """Otherwise it has columns, and so cannot be centred."""
+        return all(len(columns) == 1 for rows in self.rooms for columns in rows)
 
     @property
     def merit(self) -> float:
@@ -106,7 +111,7 @@ class Packer:
                 self._bands(scales, _DEEPEST_BAND * height * share) if width < _WIDEST_CANVAS * height else []
             )
         found += [self.column(scales, math.floor(each), height * share) for each in widths]
-        return list({(p.form, p.scale, p.extents): p for p in found if p}.values())
+        return list({(p.rooms, p.scale, p.extents): p for p in found if p}.values())
 
     def column(self, scales: Sequence[Scale], width: float, height: float) -> Packing | None:
         """The best in a room of this size."""
@@ -132,9 +137,8 @@ class Packer:
     def _bands(self, scales: Sequence[Scale], height: float) -> Iterator[Packing]:
         width = self._area[0]
         logos, words, offers, legal = self._logos, self._words, self._offers, self._legal
-        families: list[tuple[Form, list[tuple[Rows, ...]]]] = [
-            ("band", [(rows,) for rows in self._plans(width, 0.4 * self._area[1])])
-        ]
+        stack, *others = [(rows,) for rows in self._plans(width, _USUAL_BAND * self._area[1])]
+        families: list[tuple[Form, list[tuple[Rows, ...]]]] = [("band", [stack]), ("band", others)]
         if words and offers + legal:
             ends = _tidy([[offers + legal]])
             families.append(("split", [(_tidy([[logos + words]]), ends)]))

@@ -73,7 +73,14 @@ class Scorer:
         ground = self._ground(plan).faults([each.placement for each in framings], boxes)
         if has_free:
             ground |= {name: _ROOM_USED * ground[name] for name in ("covered", "crowded subject", "clutter")}
-        return self._of_framings(plan, framings) | ground | self._of_sides(plan, boxes)
+        columns = self._precedent.other_alignment(1 if plan.rtl and not self._mirrors else 0)
+        aligned = np.array([0 if each.division.packing.is_stacked else columns for each in framings])
+        return (
+            self._of_framings(plan, framings)
+            | ground
+            | self._of_sides(plan, boxes)
+            | {"other alignment": aligned}
+        )
 
     def faults(self, candidates: Sequence[Candidate]) -> Faults:
         """Of candidates of one plan."""
