@@ -109,8 +109,8 @@ def draw_size(rng: np.random.Generator) -> Size:
     return list(SIZES)[rng.choice(len(odds), p=odds / odds.sum())]
 
 
-def draw_ad(size: Size, rng: np.random.Generator) -> Plan:
-    """One that can be read in comfort at this size."""
+def draw_ad(size: Size, rng: np.random.Generator, boldness: float = 1) -> Plan:
+    """One that can be read in comfort at this size. A bold one has larger type and narrower margins."""
     roles = [role for role, (chance, _, _) in _ROLES.items() if rng.random() < chance]
     roles = [role for role in roles if role != "old_price" or "price" in roles]
     parts = [Part(role, TEXT, Content(_words(role, rng), role=role)) for role in roles]
@@ -118,6 +118,7 @@ def draw_ad(size: Size, rng: np.random.Generator) -> Plan:
         aspect = float(np.clip(rng.lognormal(0.85, 0.65), 0.7, 10))
         parts.append(Part("logo", LOGO, Content(role="logo"), aspect=aspect))
     style = shipped(str(rng.choice(SHIPPED)))
+    style = style.model_copy(update={"size": style.size * boldness, "margin": style.margin / boldness})
     for spare in ("body", "subhead", "kicker", "badge", "legal", "old_price", "price", "logo", "button", ""):
         spec = Spec(size.width, size.height, tuple(parts), add_more=False).within(size.safe_box)
         plan = Plan(spec, style, size, Level.GROUPED)

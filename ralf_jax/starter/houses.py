@@ -33,8 +33,8 @@ class House(NamedTuple):
         return cls(align, bool(rng.random() < 0.15), float(rng.choice([0, 0.5, 1], p=[0.06, 0.86, 0.08])))
 
 
-def arrange(plan: Plan, framing: Framing, house: House, subject: Subject) -> dict[int, tuple[Box, Align]]:
-    """Each group's box and alignment."""
+def arrange(plan: Plan, framing: Framing, house: House) -> dict[int, tuple[Box, Align]]:
+    """Each group's box and alignment, but for those that stand apart."""
     placed: dict[int, tuple[Box, Align]] = {}
     for room, rows in zip(framing.division.rooms, framing.division.packing.rooms, strict=True):
         is_stack = all(len(columns) == 1 for columns in rows)
@@ -44,6 +44,12 @@ def arrange(plan: Plan, framing: Framing, house: House, subject: Subject) -> dic
             if is_stack
             else arranger.rows(rows)
         )
+    return placed
+
+
+def with_badges(
+    plan: Plan, framing: Framing, placed: dict[int, tuple[Box, Align]], subject: Subject
+) -> dict[int, tuple[Box, Align]]:
     for group in plan.apart:
         placed[group] = _badge(plan, framing, group, [box for box, _ in placed.values()], subject), "center"
     return placed

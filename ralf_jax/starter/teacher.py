@@ -2,13 +2,14 @@
 
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+from jaxtyping import Float
 
-from ralf_jax.layout.boxes import from_edges
+from ralf_jax.layout.boxes import area, from_edges
 from ralf_jax.layout.element import LOGO, TEXT, UNDERLAY, Align, Box
 from ralf_jax.layout.layouts import Layout
 from ralf_jax.poster.framing.divisions import Division, divisions
@@ -16,22 +17,27 @@ from ralf_jax.poster.framing.options import Framing, covering
 from ralf_jax.poster.framing.percepts import framed
 from ralf_jax.poster.framing.placement import Placement
 from ralf_jax.poster.plan import Plan
-from ralf_jax.poster.scoring.ground_faults import Boxes, Ground
-from ralf_jax.poster.scoring.scorer import Scorer, cost
+from ralf_jax.poster.scoring.scorer import Scorer
 from ralf_jax.poster.view import View
 from ralf_jax.starter.ads import draw_ad
-from ralf_jax.starter.houses import House, arrange
+from ralf_jax.starter.houses import House, arrange, with_badges
 from ralf_jax.typeset.packing import STRIP
+from ralf_jax.typeset.text import FLAW_COST
 from ralf_jax.vision.perception import Percept
 
 LABELS = (LOGO, TEXT, UNDERLAY)
 
 _OPEN_SHARE = 0.36  # of canvases are the photo as it is, with no room told to the model
 _ADS = 3  # on each canvas
+_BOLDER = 1.45  # type on an open canvas, whose boxes are about as large as those of the paper's posters
 _BEST_FRAMINGS = 5
 _SIDES = {"top": 0.36, "bottom": 0.24, "left": 0.14, "right": 0.1, None: 0.16}  # how many houses like each
-_HABIT = 1.1  # the cost that a house will bear to have its words on its own side
-_BLOCK_SHARE = 0.72, 0.3  # of layouts have a box for each block and not each element: framed, and open
+_GROUND_COSTS = {"solid": 30, "halo": 3, "heads": 20, "clutter": 2}  # of a box that lies wholly on each
+_TYPE_WORTH = 1.6  # of the log of the type's size
+_FULL_COVERAGE = 0.26  # of the canvas
+_COLUMNS, _SMALLER = (0.2, 0.27, 0.34, 0.45), 14  # shares of the width, and steps of the scale
+_HABIT = 0.9  # the cost that a house will bear to have its words on its own side
+_BLOCK_SHARE = 0.72, 0.45  # of layouts have a box for each block and not each element: framed, and open
 _PANEL_SHARE, _PANEL_PADDING = 0.08, 0.6  # of layouts of elements have an underlay under the message; in gaps
 
 
@@ -43,15 +49,14 @@ class Lesson(NamedTuple):
 
 def teach(view: View, count: int, slots: int, rng: np.random.Generator) -> Lesson:
     """`count` layouts on one framing of the photo, at the view's size."""
-    plans = [plan for plan in (draw_ad(view.size, rng) for _ in range(_ADS)) if plan.packings]
-    while not plans:
-        plans = [plan for plan in [draw_ad(view.size, rng)] if plan.packings]
     is_open = rng.random() < _OPEN_SHARE and 1 / STRIP < view.size.width / view.size.height < STRIP
+    ads = iter(lambda: draw_ad(view.size, rng, _BOLDER if is_open else 1), None)
+    plans = list(islice((plan for plan in ads if plan.packings), _ADS))
     percept, choices = _open(view, plans, rng) if is_open else _framed(view, plans, rng)
     layouts, houses = [], []
     for plan, framing, house in islice(choices, count):
         house = house if framing.division.packing.is_stacked else House("left", False, 0.5)
-        placed = arrange(plan, framing, house, view.subject)
+        placed = with_badges(plan, framing, arrange(plan, framing, house), view.subject)
         as_blocks, has_panel = rng.random() < _BLOCK_SHARE[1 if is_open else 0], rng.random() < _PANEL_SHARE
         rows = _elements(plan, framing, placed, has_panel)
         rows = _blocks(plan, placed) if as_blocks or len(rows) > slots else rows
@@ -91,43 +96,46 @@ def _framed(view: View, plans: Sequence[Plan], rng: np.random.Generator) -> tupl
 
 def _open(view: View, plans: Sequence[Plan], rng: np.random.Generator) -> tuple[Percept, _Choices]:
     """A plain crop. Each house finds the calmest place for its words, and leans to its own side."""
-    canvas, scorer = Box(0, 0, *view.size[:2]), Scorer(replace(view, is_sized=True))
+    canvas = Box(0, 0, *view.size[:2])
     stage = canvas.moved(*rng.normal(0, 0.12, 2) * view.size[:2]).grown(canvas.width, canvas.height)
     placement = Placement("crop", covering(view.subject, stage, canvas), canvas, canvas)
     offers = [[Framing(placement, each, each.stage) for each in _divisions(plan)] for plan in plans]
-    kept = "small type", "tiny type", "bad breaks"
-    faults = [scorer.promise(plan, framings) for plan, framings in zip(plans, offers, strict=True)]
-    type_costs, costs = [cost({name: each[name] for name in kept}) for each in faults], []
-    ground = Ground(view.subject, [])
-    for own, each in zip(type_costs, faults, strict=True):
-        costs.append(
-            own + cost({name: each[name] for name in ("covered", "crowded subject", "covered head")})
+
+    @cache
+    def costs(at: int, house: House) -> Float[np.ndarray, " offers"]:
+        layouts = [arrange(plans[at], each, house) for each in offers[at]]
+        edges = np.array([[box.edges for box, _ in each.values()] for each in layouts], float)
+        photo, weights = (
+            np.array(placement.photo.edges, float),
+            area(edges) / area(edges).sum(-1, keepdims=True),
         )
+        ground = sum(cost * view.subject.density(name, photo, edges) for name, cost in _GROUND_COSTS.items())
+        packings = [each.division.packing for each in offers[at]]
+        uncentred = [0 if each.is_stacked or house.align == "left" else _HABIT for each in packings]
+        flaws = FLAW_COST * np.array([each.flaws for each in packings])
+        sparse = np.log(_FULL_COVERAGE * canvas.area / area(edges).sum(-1)).clip(0) / 2
+        return (ground * weights).sum(-1) + _TYPE_WORTH * (sparse + flaws) + uncentred
 
     def choices() -> _Choices:
         while True:
-            at, side = (
-                int(rng.integers(len(plans))),
-                list(_SIDES)[rng.choice(len(_SIDES), p=list(_SIDES.values()))],
-            )
-            habit = np.array([0 if each.division.side == side else _HABIT for each in offers[at]])
-            house, likely = House.draw(side, rng), np.argsort(costs[at] + habit)[:_BEST_FRAMINGS]
-            layouts = [arrange(plans[at], offers[at][row], house, view.subject) for row in likely]
-            edges = np.array([[box.edges for box, _ in each.values()] for each in layouts], float)
-            under = ground.faults(
-                [placement] * len(likely), Boxes(edges, np.ones(edges.shape[:2]), np.zeros(edges.shape[:2]))
-            )
-            yield (
-                plans[at],
-                offers[at][likely[np.argmin(cost(under) + (type_costs[at] + habit)[likely])]],
-                house,
-            )
+            side = list(_SIDES)[rng.choice(len(_SIDES), p=list(_SIDES.values()))]
+            house, options = House.draw(side, rng)._replace(anchor=0.5, logo_last=False), []
+            for at in rng.integers(len(plans), size=2).tolist():  # a crowded photo gets the smaller ad
+                own = costs(at, house) + [0 if each.division.side == side else _HABIT for each in offers[at]]
+                options.append((own.min(), at, int(own.argmin())))
+            _, at, best = min(options)
+            yield plans[at], offers[at][best], house
 
     return framed(view.percept, placement, view.size), choices()
 
 
 def _divisions(plan: Plan) -> list[Division]:
-    return list(divisions(plan.packings, plan.area, plan.size, plan.style))
+    """More than a brief is offered, down to small type and narrow columns, since the photo cannot move."""
+    columns = (
+        plan.packer.column(plan.scales, share * plan.area.width, plan.area.height) for share in _COLUMNS
+    )
+    packings = [*plan.packings, *filter(None, columns), *plan.packer.packings(plan.scales[_SMALLER:])]
+    return list(divisions(packings, plan.area, plan.size, plan.style))
 
 
 _Rows = list[tuple[str, Box, float]]  # label, box and length; within a label, the most important first
