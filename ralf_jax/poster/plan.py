@@ -181,11 +181,7 @@ class Plan:
             for larger, smaller in pairs:
                 if larger in sizes and smaller in sizes and not parts[larger].content.font_size:
                     sizes[larger] = max(sizes[larger], round(TYPE_STEP * sizes[smaller], 1))
-        is_disc_badge = group in self.apart
-        return [
-            sizes.get(at, 0) * (1 if not is_disc_badge or parts[at].content.font_size else _DISC_TYPE)
-            for at in self.members[group]
-        ]
+        return [sizes.get(at, 0) for at in self.members[group]]
 
 
 _RANKS: dict[str | None, int] = {
@@ -197,7 +193,6 @@ _RANKS: dict[str | None, int] = {
     "badge": 4,
     "logo": 5,
 }
-_DISC_TYPE = 1.3  # a badge that stands by the subject has larger type
 
 
 def _size(part: Part, scale: Scale, style: Style) -> float:

@@ -23,6 +23,8 @@ _STRIP_PHOTOS = 1.0, 1.4, 2.0, 2.75  # what a strip leaves for the photo, over t
 _USUAL_BAND, _DEEPEST_BAND = 0.4, 0.68  # of the height
 _NARROWEST_CANVAS, _WIDEST_CANVAS = 0.76, 1.6  # the aspect ratios that columns, and bands, stop at
 _AIRY = 0.56
+_BADGE_TYPE = 1.3  # a badge that stands by the subject has type this much larger
+_LARGEST_BADGE = 9.5  # the root of its area, in sizes of the small print
 _GUTTER = 1.5  # between columns, in gaps
 _LEGAL_GAP = 0.8
 _FLAW_REACH = 5  # scales that are tried after the first that fits, for cleaner breaks
@@ -215,6 +217,10 @@ class Packer:
         key = group, scale, width, row
         if key not in self._blocks:
             sizes, room = self._sizes(group, scale), (width, self._area[1])
+            if group in self._apart and not (badge := self._groups[group].members[0]).size:
+                outline = badge.outlines[0]
+                most = _LARGEST_BADGE * scale.small / math.sqrt(outline.width * outline.height)
+                sizes = [max(round(min(_BADGE_TYPE * sizes[0], most), 1), scale.legible)]
             self._blocks[key] = self._groups[group].flow(sizes, scale, self._style, room, row)
         return self._blocks[key]
 
