@@ -102,7 +102,7 @@ def _generated(scenes: _Scenes, name: str, index: int, count: int, slots: int) -
     rng = np.random.default_rng([*scenes.seed, 0, index])
     view, source = _scene(scenes, index // _CANVASES_PER_SCENE)
     view = replace(view, size=draw_size(rng), is_sized=True)
-    return Record(name, source or name, view.size[:2], *teach(view, count, slots, rng))
+    return Record(name, source, view.size[:2], *teach(view, count, slots, rng))
 
 
 def _real(scenes: _Scenes, index: int, layout: RealLayout, copy: int, slots: int) -> Record:
@@ -126,6 +126,7 @@ def _scene(scenes: _Scenes, number: int) -> tuple[View, str]:
     # Half the pasted scenes go without their mask, as a flattened product shot would.
     percept = scenes.perception(image, photo.mask if rng.random() < 0.5 else None)
     scale = max(1, round(_LEAST_SIDE / min(image.size)))
+    source = source or f"scene-{number}"
     return View.of(
         image.resize((scale * image.width, scale * image.height), Image.Resampling.NEAREST), percept
     ), source
