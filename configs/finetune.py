@@ -3,7 +3,7 @@
     ralf data build posters --from my-posters --out data/mine
     ralf train --config finetune --config.data.path=data/mine --workdir runs/mine
 
-What to expect of it is in docs/house-style.md.
+What to expect of it is in docs/results.md.
 """
 
 from ml_collections import ConfigDict

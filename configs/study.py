@@ -4,7 +4,7 @@
     ralf train --config study --config.data.path=DIR --config.generator=autoreg --workdir runs/autoreg
 
 study:generated is longer, for a data set of generated posters. study:rivals gives each generator the steps
-that it makes in about ten minutes on one core. The scores are in docs/benchmark.md and docs/generators.md.
+that it makes in about ten minutes on one core. The scores are in docs/results.md.
 """
 
 from ml_collections import ConfigDict

@@ -1,4 +1,4 @@
-"""Small models and compact metadata, for a CPU. docs/mason.md has the times and scores.
+"""Small models and compact metadata, for a CPU. docs/results.md has the times and scores.
 
 ralf pairs propose DATA --config small --miner runs/miner
 ralf pairs train DATA --config small --out runs/mason

@@ -101,7 +101,7 @@ def _in_blocks(poster: Poster) -> Poster:
     is_shown = area(edges) > MIN_AREA
     is_held = intersection(edges[:, None], edges[labels == UNDERLAY]) > area(edges)[:, None] / 2
     texts = np.flatnonzero((labels == TEXT) & is_shown)
-    groups = [[at] for at in np.flatnonzero((labels != TEXT) & is_shown)]
+    groups = [[int(at)] for at in np.flatnonzero((labels != TEXT) & is_shown)]
     for holders in {tuple(row) for row in is_held[texts]}:
         own = texts[(is_held[texts] == holders).all(-1)]
         groups += [own[block].tolist() for block in merged(edges[own], poster.size[0] / poster.size[1])]

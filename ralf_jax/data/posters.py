@@ -27,7 +27,7 @@ from ralf_jax.vision.erasing import ERASERS, erase
 from ralf_jax.vision.perception import BACKBONES, GIVEN_MAPS, Perception
 
 MIN_AREA = 0.001
-DECOYS = 2  # they cut a model's pull towards erased patches; see docs/benchmark.md
+DECOYS = 2  # they cut a model's pull towards erased patches; see docs/results.md
 
 
 def plan_posters(

@@ -1,4 +1,4 @@
-"""Measures campaigns. The figures in docs/campaigns.md come from here.
+"""Measures campaigns.
 
 python -m scripts.studies.campaign framing PHOTOS [--sheets DIR]   # images/ with masks/, or cut-outs
 python -m scripts.studies.campaign rows PHOTOS [--count 200]       # time and memory, in three sizes

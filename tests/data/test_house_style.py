@@ -88,7 +88,8 @@ def test_a_library_has_blocks_lines_framings_and_a_palette(draw, tmp_path, tiny_
         image, edges = draw(photo)
         image.save(folder / f"{photo}.jpg", quality=90)
     draw("rocket", None, size=(720, 400))[0].save(folder / "wide.png")
-    assert library(folder, out := tmp_path / "library", tiny_model) == 0
+    out = tmp_path / "library"
+    assert library(folder, out, tiny_model) == 0
     found = Library.load(out)
     np.testing.assert_allclose(found.framings, [[2 / 3, 1]] * 3 + [[1.8, 0]], atol=1e-6)
     assert_colors(found.palette[:2], [NAVY, GOLD])
