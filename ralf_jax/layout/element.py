@@ -1,9 +1,9 @@
 """One placed element of a poster, in pixels."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 TEXT, LOGO, UNDERLAY = "text", "logo", "underlay"
 
@@ -55,6 +55,10 @@ class Box(NamedTuple):
         lefts, tops, rights, bottoms = zip(*(box.edges for box in boxes), strict=True)
         return cls.from_edges(min(lefts), min(tops), max(rights), max(bottoms))
 
+    def holds(self, other: "Box") -> bool:
+        """To within rounding."""
+        return self.overlap(other).area >= other.area * (1 - 1e-9)
+
     def moved(self, across: float, down: float) -> "Box":
         return Box(self.left + across, self.top + down, self.width, self.height)
 
@@ -100,3 +104,6 @@ class Element:
     label: str
     box: Box
     content: Content = Content()
+
+    def with_content(self, **changes: Any) -> "Element":
+        return replace(self, content=replace(self.content, **changes))

@@ -6,31 +6,30 @@ from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
-import numpy as np
 from PIL import Image
 
 from ralf_jax.errors import InputError, naming
 from ralf_jax.generators.model import LIBRARY, STARTER, Model
-from ralf_jax.layout.layouts import Layout
 from ralf_jax.poster.brief import Brief, load_brief
 from ralf_jax.poster.brief.fit import Fit
+from ralf_jax.poster.brief.resolve import check_model
 from ralf_jax.poster.candidate import Candidate
 from ralf_jax.poster.design import Design
-from ralf_jax.poster.drafts import Draft, drafts, styles_for
+from ralf_jax.poster.drafts import drafts, styles_for
 from ralf_jax.poster.framing.sizes import Size, SizeLike, parse_size
-from ralf_jax.poster.scoring.precedent import Precedent
+from ralf_jax.poster.pools import gather
+from ralf_jax.poster.references import retrieve
 from ralf_jax.poster.scoring.ranking import choose
 from ralf_jax.poster.scoring.scorer import Scorer, cost
-from ralf_jax.poster.search import ROUND, Search
+from ralf_jax.poster.search import Search
+from ralf_jax.poster.slots import count_boxes
 from ralf_jax.poster.view import View
 from ralf_jax.retrieval.library import Library
 from ralf_jax.sources.photos import read_photo
 from ralf_jax.typeset.roles import reads_leftwards
-from ralf_jax.typeset.style import Style
 
 MAX_LAYOUTS, MAX_CANDIDATES = 100, 4096
 
-_SAMPLES_PER_FRAMING, _MOST_FRAMINGS = 8, 12
 _SCORE_SCALE = 4  # the cost at which a score has fallen to 1/e
 
 BriefLike = Brief | Mapping | Sequence | str | Path | None
@@ -47,9 +46,9 @@ class Designer:
         loaded = Model.load(folder)
         if library is None and not loaded.config.neighbours:
             return cls(loaded, None)
-        return cls.with_library(
-            loaded, folder / LIBRARY if library is None else Path(library), library is None
-        )
+        if library is None:
+            return cls.with_library(loaded, folder / LIBRARY, is_own=True)
+        return cls.with_library(loaded, Path(library))
 
     @classmethod
     def with_library(cls, model: Model, path: Path, is_own: bool = False) -> "Designer":
@@ -108,112 +107,50 @@ class Designer:
         colors = brief.palette or view.colors or tuple(self.library.palette if self.library else ())
         view = replace(view, fit=view.fit if brief.fit == Fit() else brief.fit, colors=colors)
         found, scorer, references = self.sample(view, brief, n, seed, candidates, snap)
-        costs = [
-            each
-            for _, pool in groupby(found, lambda each: each.slots.plan)
-            for each in cost(scorer.faults(list(pool)))
-        ]
+        costs: list[float] = []
+        for _, pool in groupby(found, lambda each: each.slots.plan):
+            costs.extend(cost(scorer.faults(list(pool))))
         chosen = choose(found, costs, n) if candidates > 1 else range(min(n, len(found)))
-        return [
-            replace(
-                self.design(view, found[at]),
-                score=round(math.exp(-costs[at] / _SCORE_SCALE), 4),
-                references=references,
-            )
-            for at in sorted(chosen, key=costs.__getitem__)
-        ]
+        designs = []
+        for at in sorted(chosen, key=costs.__getitem__):
+            score = round(math.exp(-costs[at] / _SCORE_SCALE), 4)
+            designs.append(replace(self.design(view, found[at]), score=score, references=references))
+        return designs
 
     def design(self, view: View, candidate: Candidate) -> Design:
         slots = candidate.slots
-        return Design.of(
-            view,
-            slots.framing.placement,
-            slots.in_blocks(candidate.elements),
-            slots.plan.style,
-            candidate.left_out,
-        )
+        elements = slots.in_blocks(candidate.elements)
+        return Design.of(view, slots.framing.placement, elements, slots.plan.style, candidate.left_out)
 
     def sample(
         self, view: View, brief: Brief, n: int, seed: int, candidates: int, snap: bool = True
     ) -> tuple[list[Candidate], Scorer, tuple[str, ...]]:
         """The valid samples in up to `n` styles, what judges them, and the layouts that the model read."""
-        model, rows = self.model, np.zeros((1, 0), int)
-        layouts, panels, features = (
-            Layout.empty(0, 1),
-            np.zeros(0),
-            np.zeros((0, model.config.layout_width), "f4"),
-        )
-        if self.library is not None:
-            rows = self.library.search(
-                view.percept.key[None],
-                model.config.neighbours,
-                aspects=np.array([view.size.width / view.size.height]) if model.config.framings else None,
-            )
-            # Words are placed as blocks, and bare labels as the paper's single boxes.
-            has_words = any(element.text for element in brief.elements)
-            layouts = (self.library.layouts if has_words else self.library.in_lines).take(rows[0])
-            panels = self.library.panels[rows[rows >= 0]]
-            # The model sees a leftward poster in a mirror. A user's own posters are mirrored along with it.
-            is_mirrored = not self._is_own and reads_leftwards(brief.contents)
-            features = model.neighbours(
-                layouts.mirrored() if is_mirrored else layouts, np.where(rows >= 0, np.arange(rows.size), -1)
-            )[0]
-            layouts = self.library.in_lines.take(rows[rows >= 0])  # only lines show a block's alignment
-        scorer = Scorer(view, Precedent(layouts, model.labels, panels), self._is_own)
-        search = Search(model, scorer, (features, rows[0] >= 0), seed, snap)
-        styles, pools, fault = styles_for(brief, seed, n), [], None
-        each = -(-n // min(n, len(styles)))
-        framings = min(-(-candidates // _SAMPLES_PER_FRAMING), _MOST_FRAMINGS)
-        for style in styles:
-            try:
-                pools.append(
-                    self._pool(
-                        search,
-                        brief,
-                        style,
-                        view.size,
-                        max(each, candidates),
-                        max(each, min(candidates, ROUND) // 4),
-                        framings,
-                    )
-                )
-            except InputError as error:
-                fault = fault or error
-                if len(pools) == 0 and "found no layout" in str(error):
-                    break
-            if len(pools) == n:
-                break
-        if fault and not pools:
-            raise fault
-        references = tuple(self.library.ids[row] for row in rows[rows >= 0]) if self.library else ()
-        return [candidate for pool in pools for candidate in pool], scorer, references
+        search = self.search(view, brief, seed, snap)
+        return gather(search, brief, n, candidates), search.scorer, search.references.ids
 
-    def check(self, brief: Brief, size: Size) -> None:
-        """Raises InputError for a brief that no photo could meet at this size."""
+    def search(self, view: View, brief: Brief, seed: int, snap: bool = True) -> Search:
+        # The model sees a leftward poster in a mirror. A user's own posters are mirrored along with it.
+        mirrored = not self._is_own and reads_leftwards(brief.contents)
+        has_words = any(element.text for element in brief.elements)
+        references = retrieve(self.model, self.library, view, has_words, mirrored)
+        return Search(self.model, Scorer(view, references.precedent, self._is_own), references, seed, snap)
+
+    def check(self, brief: Brief, size: Size | None) -> None:
+        """Raises InputError for a brief that no photo could meet at this size or, with none, at any."""
+        labels, slots = self.model.labels, self.model.config.slots
+        if size is None:
+            check_model(brief, labels)
+            count_boxes(brief, slots)
+            return
         brief, faults = brief.at(*size[:2], dpi=size.dpi), []
         for style in styles_for(brief, 0, 1):
             try:
-                self._drafts(brief, style, size)
+                drafts(brief, style, size, labels, slots)
                 return
             except InputError as error:
                 faults.append(error)
         raise faults[0]
-
-    def _drafts(self, brief: Brief, style: Style, size: Size) -> list[Draft]:
-        return drafts(brief, style, size, self.model.labels, self.model.config.slots)
-
-    def _pool(
-        self, search: Search, brief: Brief, style: Style, size: Size, wanted: int, least: int, framings: int
-    ) -> list[Candidate]:
-        for draft in self._drafts(brief, style, size):
-            if found := search(draft, wanted, least, framings):
-                return found
-        if not draft.is_constrained:
-            raise InputError(draft.no_room)
-        raise InputError(
-            f"{brief.source}: the search found no layout that meets this brief on a {size} canvas, "
-            "though it is not plainly contradictory; loosen it, or try another seed"
-        )
 
 
 def check_counts(n: int, candidates: int, seed: int) -> None:

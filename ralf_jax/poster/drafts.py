@@ -10,7 +10,8 @@ from ralf_jax.poster.brief import Brief
 from ralf_jax.poster.brief.resolve import resolve
 from ralf_jax.poster.brief.spec import Spec
 from ralf_jax.poster.framing.sizes import Size
-from ralf_jax.poster.plan import Level, Plan
+from ralf_jax.poster.grouping import Level
+from ralf_jax.poster.plan import Plan
 from ralf_jax.poster.slots import count_slots
 from ralf_jax.poster.solve.problem import text_limits
 from ralf_jax.typeset.packing import Packing
@@ -20,6 +21,7 @@ from ralf_jax.typeset.style import Style, shipped
 # The order in which styles are tried: for an ad with a discount, and for any other.
 _SELLING = "retail", "modern", "editorial", "playful", "event", "technical", "classic", "minimal", "luxury"
 _TELLING = "modern", "editorial", "minimal", "event", "luxury", "playful", "classic", "technical", "retail"
+_MOST_NAMED = 3  # elements that a refusal offers to leave out
 _NEARLY = 0.88  # type within this share of the best that leaving things out could give is not worth the loss
 
 
@@ -69,32 +71,34 @@ class Draft:
     def check(self, slots: int) -> None:
         """Raises InputError if it has no layout on any photo."""
         count_slots(self.grouped, slots)
-        if self.is_constrained or not self.grouped.packings:
-            loose = Plan(self.spec, self.style, self.size, Level.LOOSE)
-            parts = (
-                replace(p, member=loose.loose_member(at)) if has_words(p.content) else p
-                for at, p in enumerate(self.spec.parts)
-            )
-            if self.is_constrained or not self.has_roles:
-                text_limits(replace(self.spec, parts=tuple(parts)))
-            else:
-                raise InputError(self.no_room)
+        if self.is_constrained or not (self.grouped.packings or self.has_roles):
+            loose, parts = Plan(self.spec, self.style, self.size, Level.LOOSE), list(self.spec.parts)
+            for at, part in enumerate(parts):
+                if has_words(part.content):
+                    parts[at] = replace(part, member=loose.loose_member(at))
+            text_limits(replace(self.spec, parts=tuple(parts)))
+        elif not self.grouped.packings:
+            raise InputError(self.no_room)
 
     @property
     def no_room(self) -> str:
         texts = [part for part in self.spec.parts if has_words(part.content)]
         longest = max(texts, key=lambda part: len(part.content.text or ""), default=None)
         lesser = [repr(part.id) for part in texts if part.content.role not in ("headline", "price", "button")]
-        advice = [f'mark {" or ".join(lesser[::-1][:3])} as "optional": true'] if lesser else []
-        advice += [f"shorten {longest.id!r}"] if longest else ["use a larger size"]
+        advice = [f"shorten {longest.id!r}" if longest else "use a larger size"]
+        if lesser:
+            advice.insert(0, f'mark {" or ".join(lesser[::-1][:_MOST_NAMED])} as "optional": true')
         return f"{self.spec.source}: size {self.size}: cannot hold everything legibly; {', or '.join(advice)}"
 
 
 def drafts(brief: Brief, style: Style, size: Size, labels: Sequence[str], slots: int) -> list[Draft]:
     """From the fullest that is comfortable to read, each with one more left out. None is an InputError."""
     optional = [str(element.id) for element in reversed(brief.elements) if element.optional]
-    has_roles, found, fault = any(element.role for element in brief.elements), [], None
-    for count in range(min(len(optional), len(brief.elements) - 1) + 1 if optional else 1):
+    has_roles = any(element.role for element in brief.elements)
+    found, fault = [], None
+    if len(optional) == len(brief.elements):
+        optional = optional[:-1]  # something has to stay
+    for count in range(len(optional) + 1):
         spec = resolve(brief.at(*size[:2], optional[:count]), size.width, size.height, labels)
         spec = spec.within(size.safe_box) if any(size.safe) else spec
         draft = Draft(spec, style, size, tuple(optional[:count]), has_roles)

@@ -6,18 +6,26 @@ Every move is checked against the brief, and undone if it breaks it.
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from ralf_jax.layout.element import ALONG, UNDERLAY, Box, Element
 from ralf_jax.layout.tokens import BINS
-from ralf_jax.poster.brief.spec import NEAR_REACH, TYPE_STEP, Spec
+from ralf_jax.poster.brief.spec import NEAR_REACH, Spec, stepped
 from ralf_jax.poster.check import violations
 from ralf_jax.poster.plan import Plan
 from ralf_jax.render.alignment import held_by, own_underlays
 from ralf_jax.render.setting import settle
-from ralf_jax.typeset.members import padding
+from ralf_jax.typeset.members import Member, padding
+from ralf_jax.typeset.roles import has_words
 
 _REACH = 2.1 / BINS  # of the canvas: how far a box may move to line up
 _TIGHTER = 1, 0.6, 0.3  # shares of a button's padding; the first that fits
+_ABOVE_INK = 0.7  # of the padding above capitals, since a box of ink also holds descenders
+
+
+class _Line(NamedTuple):
+    along: float  # which edge of a box lies on it, as a share of the box's size
+    place: float
 
 
 class _Moves:
@@ -29,14 +37,11 @@ class _Moves:
         after = [replace(e, box=boxes[at]) if at in boxes else e for at, e in enumerate(before)]
         for at, box in boxes.items():
             within = self.spec.parts[at].within if at < len(self.spec.parts) else None
-            if within and within.overlap(box).area < box.area - 1e-6:
+            if within and not within.holds(box):
                 return False
-            gaps = (
-                (box.gap(new.box), before[at].box.gap(old.box))
-                for new, old in zip(after, before, strict=True)
-            )
-            if any(0 <= new < min(old, self._gap) for new, old in gaps):
-                return False
+            for new, old in zip(after, before, strict=True):
+                if 0 <= box.gap(new.box) < min(before[at].box.gap(old.box), self._gap):
+                    return False
         if violations(self.spec, after):
             return False
         self.elements = after
@@ -46,84 +51,84 @@ class _Moves:
 def snapped(spec: Spec, elements: Sequence[Element], rooms: Sequence[Box], gap: float) -> list[Element]:
     """Each box in turn lines up with its room or with a settled box: pins first, then the most important."""
     moves, own = _Moves(spec, elements, gap), own_underlays(elements)
-    pinned, rough = ({at for at, p in enumerate(spec.parts) if getattr(p, name)} for name in ("box", "near"))
+    pinned = {at for at, part in enumerate(spec.parts) if part.box}
+    rough = {at for at, part in enumerate(spec.parts) if part.near}
     for inner, outer in own.items():
         content, underlay = moves.elements[inner].box, moves.elements[outer].box
         if not moves.attempt({inner: _sized(underlay, *content[2:], 0.5)}):
             moves.attempt({outer: _sized(content, *underlay[2:], 0.5)})
     free = [at for at in range(len(elements)) if at not in own]
     for axis, extent in enumerate((spec.width, spec.height)):
-        # Which edge, as a share of a box's size, and where.
-        lines = [
-            (0.5, extent / 2),
-            *((along, _edge(room, axis, along)) for room in rooms for along in (0, 0.5, 1)),
-        ]
+        lines = [_Line(0.5, extent / 2), *(line for room in rooms for line in _lines(room, axis))]
         for at in sorted(free, key=lambda at: at not in pinned):
-            box, reach = moves.elements[at].box, extent * (NEAR_REACH if at in rough else _REACH)
-            near = {line: abs(_edge(box, axis, line[0]) - line[1]) for line in lines}
-            support = {
-                line: sum(
-                    max(0, 1 - abs(_edge(moves.elements[i].box, axis, line[0]) - line[1]) / (2 * reach))
-                    for i in free
-                )
-                for line, miss in near.items()
-                if miss <= reach
-            }
+            reach = extent * (NEAR_REACH if at in rough else _REACH)
+            boxes = [moves.elements[each].box for each in free]
             together = [at, *(inner for inner, outer in own.items() if outer == at)]
-            for along, line in sorted(support, key=support.__getitem__, reverse=True):
-                shift = round(line - _edge(box, axis, along))
+            for shift in _shifts(moves.elements[at].box, boxes, lines, axis, reach):
                 step = (0, shift) if axis else (shift, 0)
                 if not shift or moves.attempt({i: moves.elements[i].box.moved(*step) for i in together}):
                     break
-            lines += [(along, _edge(moves.elements[at].box, axis, along)) for along in (0, 0.5, 1)]
+            lines += _lines(moves.elements[at].box, axis)
     return moves.elements
+
+
+def _lines(box: Box, axis: int) -> list[_Line]:
+    return [_Line(along, _edge(box, axis, along)) for along in ALONG.values()]
+
+
+def _shifts(box: Box, boxes: Sequence[Box], lines: Sequence[_Line], axis: int, reach: float) -> list[int]:
+    """To each line within reach, first those that the most `boxes` are close to."""
+
+    def miss(each: Box, line: _Line) -> float:
+        return line.place - _edge(each, axis, line.along)
+
+    def support(line: _Line) -> float:
+        return sum(max(0, 1 - abs(miss(each, line)) / (2 * reach)) for each in boxes)
+
+    near = (line for line in dict.fromkeys(lines) if abs(miss(box, line)) <= reach)
+    return [round(miss(box, line)) for line in sorted(near, key=support, reverse=True)]
 
 
 def set_loose_texts(plan: Plan, elements: Sequence[Element], snap: bool) -> list[Element]:
     """Gives each its size. With `snap`, its box shrinks to its ink, and its underlay closes around it."""
-    spec, canvas = plan.spec, (plan.spec.width, plan.spec.height)
-    elements = settle(elements, plan.style, canvas)
-    pairs = [
-        (a, b) if kind == "larger" else (b, a)
-        for a, kind, b, _ in spec.relations
-        if kind in ("larger", "smaller")
-    ]
-    for larger, smaller in pairs * len(pairs):
-        sizes = elements[larger].content.font_size, elements[smaller].content.font_size
-        if sizes[0] and sizes[1] and smaller in plan.loose and not spec.parts[smaller].content.font_size:
-            less = min(sizes[1], max(math.floor(100 * sizes[0] / TYPE_STEP) / 100, plan.legible))
-            elements[smaller] = replace(
-                elements[smaller], content=replace(elements[smaller].content, font_size=less)
-            )
+    spec = plan.spec
+    elements = settle(elements, plan.style, (spec.width, spec.height))
+    sizes = {at: each.content.font_size for at, each in enumerate(elements) if each.content.font_size}
+    for at, size in stepped(sizes, spec, plan.legible, may_grow=False).items():
+        if at in plan.loose:
+            elements[at] = elements[at].with_content(font_size=size)
     moves = _Moves(spec, elements)
-    for at in plan.loose if snap else ():
-        element = moves.elements[at]
-        size, align = element.content.font_size, element.content.align
-        if not (size and align) or spec.parts[at].near:
-            continue
-        outline = plan.loose_member(at).fit(*element.box[2:], size)[0]
-        width, height = math.ceil(outline.width * size), math.ceil(outline.height * size)
-        holders = (
-            i
-            for i, e in enumerate(elements)
-            if e.label == UNDERLAY and held_by(e, elements) == [elements[at]]
-        )
-        if (outer := next(holders, None)) is None or (
-            spec.parts[outer : outer + 1] and not spec.parts[outer].is_free
-        ):
-            moves.attempt({at: _sized(element.box, width, height, ALONG[align])})
-            continue
-        across, down = padding("button" if element.content.role == "button" else "plate")
-        for share in _TIGHTER:
-            words = _sized(element.box, width, height, 0.5) if spec.parts[at].is_free else element.box
-            if moves.attempt(
-                {
-                    at: words,
-                    outer: words.grown(round(share * across * size), round(0.7 * share * down * size)),
-                }
-            ):
-                break
+    for at in plan.loose:
+        if snap and has_words(spec.parts[at].content) and not spec.parts[at].near:
+            _close_in(moves, at, plan.loose_member(at))
     return moves.elements
+
+
+def _close_in(moves: _Moves, at: int, member: Member) -> None:
+    element, parts = moves.elements[at], moves.spec.parts
+    size, align = element.content.font_size, element.content.align
+    assert size and align
+    outline = member.fit(*element.box[2:], size)[0]
+    width, height = math.ceil(outline.width * size), math.ceil(outline.height * size)
+    outer = _free_holder(moves, at)
+    if outer is None:
+        moves.attempt({at: _sized(element.box, width, height, ALONG[align])})
+        return
+    words = _sized(element.box, width, height, 0.5) if parts[at].is_free else element.box
+    across, down = padding("button" if element.content.role == "button" else "plate")
+    for share in _TIGHTER:
+        grown = words.grown(round(share * across * size), round(_ABOVE_INK * share * down * size))
+        if moves.attempt({at: words, outer: grown}):
+            return
+
+
+def _free_holder(moves: _Moves, at: int) -> int | None:
+    """The underlay that holds only this element, if the brief lets it change."""
+    elements, parts = moves.elements, moves.spec.parts
+    for outer, element in enumerate(elements):
+        if element.label == UNDERLAY and held_by(element, elements) == [elements[at]]:
+            return outer if outer >= len(parts) or parts[outer].is_free else None
+    return None
 
 
 def _edge(box: Box, axis: int, along: float) -> float:

@@ -6,15 +6,18 @@ from itertools import combinations
 
 from ralf_jax.decoding.rules import MAX_AVOID
 from ralf_jax.errors import InputError
-from ralf_jax.layout.element import UNDERLAY, Align, Box, Element
-from ralf_jax.poster.brief.spec import Part, Relation, Spec
+from ralf_jax.layout.element import LOGO, UNDERLAY, Align, Box, Element
+from ralf_jax.poster.brief import Brief
+from ralf_jax.poster.brief.spec import BY_AREA, Part, Relation, Spec
 from ralf_jax.poster.framing.options import Framing
-from ralf_jax.poster.plan import Level, Plan
+from ralf_jax.poster.grouping import Level
+from ralf_jax.poster.plan import Plan
 from ralf_jax.render.alignment import alignment
-from ralf_jax.typeset.roles import default_group, has_words
+from ralf_jax.typeset.roles import group_of, has_words
 
 _LEAST_GAP = 0.55  # of the style's gap between blocks: the masks keep this much
 _BADGE_INSET = 0.6  # from the edge of the photo's window, in gaps
+_IN_THE_ROOM = 0.8  # of a block's area
 
 
 class Slots:
@@ -54,20 +57,17 @@ class Slots:
     @property
     def reading_order(self) -> list[Relation]:
         """Between blocks of words, unless the brief says anything of where they go."""
-        plan, spec = self.plan, self.spec
-        told = {at for each in spec.relations for at in (each.subject, each.other)}
-        told |= {at for at, _ in spec.regions}
-        blocks = [(at, group) for at, group in enumerate(self.groups) if group is not None]
-        blocks = [(at, group) for at, group in blocks if plan.groups[group].kind != "logo"]
-        if (
-            len(told & {at for at, _ in blocks}) > 1
-            or told & {at for at, _ in blocks[:1]} & dict(spec.regions).keys()
-        ):
+        kinds, regions = [group.kind for group in self.plan.groups], dict(self.spec.regions)
+        blocks = {
+            at: group for at, group in enumerate(self.groups) if group is not None and kinds[group] != "logo"
+        }
+        if not blocks or len(self.spec.related & blocks.keys()) > 1 or min(blocks) in regions:
             return []
-        pairs = (
-            (a, self.packing.order(first, second), b) for (a, first), (b, second) in combinations(blocks, 2)
-        )
-        return [Relation(a, kind, b, self.gap) for a, kind, b in pairs if kind]
+        return [
+            Relation(first, kind, second, self.gap)
+            for first, second in combinations(blocks, 2)
+            if (kind := self.packing.order(blocks[first], blocks[second]))
+        ]
 
     def pour(self, placed: Sequence[Element]) -> tuple[list[Element], list[Align]]:
         """The brief's elements in its own order, then any that were added; and each block's alignment."""
@@ -80,18 +80,9 @@ class Slots:
                 box = parts[first].box or boxes[slot]
                 found[first] = Element(parts[first].id, parts[first].label, box, parts[first].content)
                 continue
-            members = plan.members[group]
-            given = next((parts[at].content.align for at in members if parts[at].content.align), None)
-            aligns.append(given or self._alignment(slot, boxes))
-            for piece in self.packing.blocks[group].placed(boxes[slot], aligns[-1], plan.rtl):
-                at = members[piece.member]
-                content = replace(parts[at].content, group=plan.groups[group].name)
-                if piece.size:
-                    content = replace(content, font_size=piece.size, align=content.align or aligns[-1])
-                box = piece.inner if at in plan.underlays else piece.box
-                found[at] = Element(parts[at].id, parts[at].label, _tidy(box), content)
-                if (under := plan.underlays.get(at)) is not None:
-                    found[under] = Element(parts[under].id, UNDERLAY, _tidy(piece.box), parts[under].content)
+            given = [align for at in plan.members[group] if (align := parts[at].content.align)]
+            aligns.append(given[0] if given else self._alignment(slot, boxes))
+            found |= self._poured(group, boxes[slot], aligns[-1])
         added = [replace(e, box=box) for e, box in zip(placed, boxes, strict=True)][len(self._entries) :]
         return [*(found[at] for at in range(len(parts))), *added], aligns
 
@@ -104,25 +95,46 @@ class Slots:
         }
         return [elements[at] for at in sorted(range(len(elements)), key=lambda at: places.get(at, (at, 0)))]
 
+    def _poured(self, group: int, box: Box, align: Align) -> dict[int, Element]:
+        plan, found = self.plan, {}
+        for piece in self.packing.blocks[group].placed(box, align, plan.rtl):
+            at = plan.members[group][piece.member]
+            part, under = plan.spec.parts[at], plan.underlays.get(at)
+            content = replace(part.content, group=plan.groups[group].name)
+            if piece.size:
+                content = replace(content, font_size=piece.size, align=content.align or align)
+            found[at] = Element(
+                part.id, part.label, _tidy(piece.box if under is None else piece.inner), content
+            )
+            if under is not None:
+                underlay = plan.spec.parts[under]
+                found[under] = Element(underlay.id, UNDERLAY, _tidy(piece.box), underlay.content)
+        return found
+
     def _alignment(self, slot: int, boxes: Sequence[Box]) -> Align:
         apart = [at for at, group in enumerate(self.groups) if group in self.plan.apart]
         others = [box for at, box in enumerate(boxes) if at != slot and at not in apart]
         room = Box.around(self.framing.division.rooms)
-        frame = room if room.overlap(boxes[slot]).area > 0.8 * boxes[slot].area else self.plan.area
+        frame = room if room.overlap(boxes[slot]).area > _IN_THE_ROOM * boxes[slot].area else self.plan.area
         return alignment(boxes[slot], others, frame, (self.spec.width, self.spec.height), self.plan.rtl)
 
     def _part(self, first: int, group: int | None) -> Part:
         plan, part = self.plan, self.plan.spec.parts[first]
         if group is not None:
             block = self.packing.blocks[group]
-            name, size = f"{plan.groups[group].name} block {group}", (block.width, block.height)
+            texts = (
+                plan.spec.parts[at] for at in plan.members[group] if has_words(plan.spec.parts[at].content)
+            )
             return Part(
-                name, part.label, size=size, within=self._within(group), length=plan.groups[group].length
+                f"{plan.groups[group].name} block {group}",
+                next(texts, part).label,
+                size=(block.width, block.height),
+                within=self._within(group),
+                length=plan.groups[group].length,
             )
         member = plan.loose_member(first) if has_words(part.content) else None
-        is_tied = (
-            part.box or part.near or (part.covers is not None and not plan.spec.parts[part.covers].is_free)
-        )
+        leader = part if part.covers is None else plan.spec.parts[part.covers]
+        is_tied = leader.box or leader.near
         return replace(
             part,
             covers=None if part.covers is None else self._slot_of[part.covers],
@@ -149,7 +161,7 @@ class Slots:
         for subject, kind, other, _ in dict.fromkeys(self.plan.spec.relations):
             a, b = self._slot_of[subject], self._slot_of[other]
             is_lifted = self._entries[a][1] is not None or self._entries[b][1] is not None
-            if a != b and not (is_lifted and kind in ("larger", "smaller", "equal")):
+            if a != b and not (is_lifted and kind in BY_AREA):
                 yield Relation(a, kind, b)
 
 
@@ -158,20 +170,24 @@ def count_slots(plan: Plan, slots: int) -> None:
     _loose_and_kept_clear(plan, slots)
 
 
+def count_boxes(brief: Brief, slots: int) -> None:
+    """Raises InputError if its empty boxes, which take a slot each at any size, are already too many."""
+    boxes = [each for each in brief.elements if not (each.text or each.image or each.box or each.omit)]
+    count = len([each for each in boxes if not (each.label == LOGO and brief.logo)])
+    if count > slots and not brief.sizes and not any(each.optional for each in boxes):
+        raise InputError(f"{brief.source}: elements: {count} elements but the model has {slots} slots")
+
+
 def _loose_and_kept_clear(plan: Plan, slots: int) -> tuple[list[int], list[Box]]:
     """Where slots run out, pins that nothing refers to give theirs up, and are only kept clear."""
     spec, loose = plan.spec, plan.loose
     if len(plan.groups) + len(loose) <= slots:
         return loose, []
-    needed = {at for each in spec.relations for at in (each.subject, each.other)}
-    needed |= {at for at, _ in spec.regions} | set(plan.underlays)
-    blocks: dict[object, list[Box]] = {}
+    needed = spec.related | set(plan.underlays)
+    blocks: dict[str | int, list[Box]] = {}
     for at in loose:
         if (box := spec.parts[at].box) and at not in needed:
-            content = spec.parts[at].content
-            blocks.setdefault(
-                content.group or (content.role and default_group(content.role)) or at, []
-            ).append(box)
+            blocks.setdefault(group_of(spec.parts[at].content) or at, []).append(box)
     boxes = [box for each in blocks.values() for box in each]
     if len(boxes) + len(spec.avoid) > MAX_AVOID:
         boxes = [Box.around(each) for each in blocks.values()]

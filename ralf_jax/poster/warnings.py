@@ -10,15 +10,16 @@ from ralf_jax.layout.element import UNDERLAY, Box, Element
 from ralf_jax.poster.framing.options import SHARP
 from ralf_jax.poster.framing.placement import Placement
 from ralf_jax.poster.framing.subject import Subject
-from ralf_jax.render.blocks import group_of
-from ralf_jax.render.compose import BACKING
+from ralf_jax.render.backings import BACKING
 from ralf_jax.render.scene import Picture, Scene, Words
-from ralf_jax.typeset.roles import reads_leftwards
+from ralf_jax.typeset.roles import group_of, reads_leftwards
 from ralf_jax.typeset.scale import is_readable_logo
 from ralf_jax.typeset.text import min_size
 
 _SMALL_HEADLINE = 0.045  # of the root of the canvas's area
 _SMALL_TEXT = 9.5  # pixels, for all but the legal line
+_ROUNDING, _HAIR = 0.05, 0.5  # pixels that do not count: of a type size, and of an overlap
+_STRAY_PRICE = 2  # ems of the price, from it to its old price
 _LOST = 0.05  # of the subject, out of frame or covered
 _LOST_HEAD = 0.03
 _CROWDED = 0.35  # two blocks this close, in legible sizes, all but touch
@@ -57,9 +58,12 @@ def _of_the_type(scene: Scene, asked: dict[str, float | None]) -> Iterator[str]:
             yield f"{element.id!r} is an empty box"
         elif isinstance(last, Words):
             least = _SMALL_HEADLINE * math.sqrt(math.prod(scene.size)) if role == "headline" else 0
-            if last.size < max(least, min_size(*scene.size), 0 if role == "legal" else _SMALL_TEXT) - 0.05:
+            if (
+                last.size
+                < max(least, min_size(*scene.size), 0 if role == "legal" else _SMALL_TEXT) - _ROUNDING
+            ):
                 yield f"{element.id!r} is small, at {last.size:.0f} px"
-            if last.size < (asked.get(element.id) or 0) - 0.05:
+            if last.size < (asked.get(element.id) or 0) - _ROUNDING:
                 yield f"{element.id!r} fits its box only at {last.size:.0f} px, not its font_size"
 
 
@@ -84,9 +88,7 @@ def _of_the_order(texts: Sequence[Element]) -> Iterator[str]:
     if (price := first.get("price")) and (old := first.get("old_price")):
         if size(old) >= size(price):
             yield f"{old.id!r} is as large as the price"
-        if (is_before(old.box, price.box) and old.box.bottom <= price.box.top) or old.box.gap(
-            price.box
-        ) > 2 * size(price):
+        if old.box.bottom <= price.box.top or old.box.gap(price.box) > _STRAY_PRICE * size(price):
             yield f"{old.id!r} is not beside or under the price"
 
 
@@ -95,11 +97,11 @@ def _of_the_spacing(
 ) -> Iterator[str]:
     shown = [element for element in elements if element.label != UNDERLAY]
     for a, b in combinations(shown, 2):
-        is_one_block = group_of(a) and group_of(a) == group_of(b)
-        if a.box.gap(b.box) < (-0.5 if is_one_block else _CROWDED * min_size(*size)):
+        is_one_block = group_of(a.content) and group_of(a.content) == group_of(b.content)
+        if a.box.gap(b.box) < (-_HAIR if is_one_block else _CROWDED * min_size(*size)):
             yield f"{a.id!r} and {b.id!r} are crowded"
     for element in shown:
-        if 0.5 < placement.filled.overlap(element.box).area < element.box.area - 0.5:
+        if _HAIR < placement.filled.overlap(element.box).area < element.box.area - _HAIR:
             yield f"{element.id!r} lies across the edge of the photo"
 
 
@@ -107,14 +109,14 @@ def _of_the_photo(
     scene: Scene, elements: Sequence[Element], placement: Placement, subject: Subject
 ) -> Iterator[str]:
     photo, shown = np.array(placement.photo.edges, float), placement.shown
-    outer = [
-        e.box
-        for e in elements
-        if e.label == UNDERLAY or all(o.label != UNDERLAY or o.box.gap(e.box) >= 0 for o in elements)
-    ]
+    underlays = [element.box for element in elements if element.label == UNDERLAY]
+    others = [element.box for element in elements if element.label != UNDERLAY]
+    outer = underlays + [box for box in others if all(box.gap(each) >= 0 for each in underlays)]
     over = np.reshape([box.overlap(shown).edges for box in outer], (-1, 4))
     parts = [("solid", "the subject", _LOST)] if subject.is_found else []
-    for name, what, most in parts + ([("heads", "a head", _LOST_HEAD)] if subject.heads.any() else []):
+    if subject.heads.any():
+        parts.append(("heads", "a head", _LOST_HEAD))
+    for name, what, most in parts:
         if (cut := 1 - subject.share(name, photo, np.array(shown.edges, float))) > most:
             yield f"{cut:.0%} of {what} is out of frame"
         if (covered := subject.share(name, photo, over).sum()) >= most:

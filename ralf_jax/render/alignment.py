@@ -6,6 +6,7 @@ from ralf_jax.layout.element import ALONG, UNDERLAY, Align, Box, Element
 
 _SAME_EDGE = 0.008  # of the canvas's width
 _CENTRED = 0.04  # of the frame's width
+_CLOSEST = 0.02  # of the canvas's height: a neighbour's vote grows no further inside this
 _HUGGED = 0.6  # an underlay hugs an element that takes this much of its width
 
 
@@ -36,15 +37,16 @@ def alignment(box: Box, others: Sequence[Box], frame: Box, canvas_size: tuple[in
         # A box of the same width shares every edge, which says nothing.
         if min(misses.values()) <= _SAME_EDGE < max(misses.values()):
             gap = max(other.top - box.bottom, box.top - other.bottom, 0) / canvas_size[1]
-            votes[min(misses, key=misses.__getitem__)] += 1 / (gap + 0.02)
+            votes[min(misses, key=misses.__getitem__)] += 1 / (gap + _CLOSEST)
     if any(votes.values()):
         return max(votes, key=votes.__getitem__)
-    if any(
-        other.top < box.bottom and box.top < other.bottom and _follows(other, box, rtl) for other in others
-    ):
+    beside = (other for other in others if other.top < box.bottom and box.top < other.bottom)
+    if any(_follows(other, box, rtl) for other in beside):
         return start
     offset = (_edge(box, "center") - _edge(frame, "center")) / frame.width
-    return "center" if abs(offset) < _CENTRED else "left" if offset < 0 else "right"
+    if abs(offset) < _CENTRED:
+        return "center"
+    return "left" if offset < 0 else "right"
 
 
 def alignments(elements: Sequence[Element], canvas_size: tuple[int, int], rtl: bool) -> list[Align]:

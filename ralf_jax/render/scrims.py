@@ -1,7 +1,7 @@
 """Soft gradients from an edge of the photo, which make words on it readable."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +10,14 @@ from jaxtyping import UInt8
 from ralf_jax.layout.element import Box
 from ralf_jax.render.color import luminance, rgb
 from ralf_jax.render.contrast import readable
-from ralf_jax.render.scene import Scrim, Side
+from ralf_jax.render.scene import Scrim, Side, smoothstep
 
 # Real designers' scrims reach 0.6 to 0.8 at the edge, and fade over half of the picture or more.
 _OPACITIES = np.arange(0.15, 0.86, 0.05).round(2)
 _DEEPEST = 0.72  # of the photo: words that end further than this from every edge get no scrim
 _FADE = 0.3  # of the root of the photo's area
 _STOPS = 8
+_FEW_PIXELS, _EXTREMES = 500, 0.02
 _SLACK = 1.02  # for the rounding of blended pixels
 
 
@@ -29,25 +30,23 @@ class Shade(NamedTuple):
     opacity: float
 
 
-def least_opacity(color: str, ink: str, lines: Iterable[tuple[UInt8[np.ndarray, "h w 3"], float]]) -> float:
-    """Of a veil over each line's pixels, for `ink` to reach the line's ratio; infinite if none will."""
-    step, veil = 0, rgb(color).astype(np.float32)
-    for pixels, ratio in lines:
-        tones = luminance(pixels).ravel()
-        # Blending keeps the order of tones but for slight changes, so only the extremes can be the worst.
-        low, high = np.quantile(tones, [0.02, 0.98]) if len(tones) > 500 else (1, 0)
-        extremes = pixels.reshape(-1, 3)[(tones <= low) | (tones >= high)]
-        while step < len(_OPACITIES):
-            blended = luminance((extremes + _OPACITIES[step] * (veil - extremes)).round().astype(np.uint8))
-            if readable(ink, [(float(blended.min()), float(blended.max()))], ratio * _SLACK):
-                break
-            step += 1
-    return float(_OPACITIES[step]) if step < len(_OPACITIES) else math.inf
+def least_opacity(color: str, ink: str, pixels: UInt8[np.ndarray, "h w 3"], ratio: float) -> float:
+    """Of a veil over these pixels, for `ink` to reach the ratio; infinite if none will do."""
+    tones, extremes = luminance(pixels).ravel(), pixels.reshape(-1, 3)
+    if len(tones) > _FEW_PIXELS:  # blending all but keeps the order of tones, so the worst is an extreme
+        low, high = np.quantile(tones, [_EXTREMES, 1 - _EXTREMES])
+        extremes = extremes[(tones <= low) | (tones >= high)]
+    veil = rgb(color).astype(np.float32)
+    for opacity in _OPACITIES:
+        blended = luminance((extremes + opacity * (veil - extremes)).round().astype(np.uint8))
+        if readable(ink, [(float(blended.min()), float(blended.max()))], ratio * _SLACK):
+            return float(opacity)
+    return math.inf
 
 
 def nearest_side(box: Box, photo: Box) -> tuple[Side, float] | None:
     """The edge from which a scrim would veil the least of the photo, and how far it must reach."""
-    if box.overlap(photo).area < 0.999 * box.area:
+    if not photo.holds(box):
         return None
     reaches: dict[Side, tuple[float, float]] = {
         "top": (box.bottom - photo.top, photo.height),
@@ -68,7 +67,7 @@ def scrims(shades: Sequence[Shade], photo: Box) -> list[Scrim]:
         extent = photo.height if side in ("top", "bottom") else photo.width
         fade = min(_FADE * math.sqrt(photo.area), extent - reach)
         steps = np.linspace(0, 1, _STOPS)
-        shares, levels = (reach + fade * steps) / extent, opacity * (1 - steps**2 * (3 - 2 * steps))
+        shares, levels = (reach + fade * steps) / extent, opacity * (1 - smoothstep(steps))
         stops = zip(shares.round(4).tolist(), levels.round(3).tolist(), strict=True)
         found.append(Scrim(photo, color, side, ((0, opacity), *stops)))
     return found

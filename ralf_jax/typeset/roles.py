@@ -13,6 +13,7 @@ DEFAULT_GROUPS: dict[str, tuple[Role, ...]] = {
     MESSAGE: ("kicker", "headline", "subhead", "body"),
     OFFER: ("price", "old_price", "badge", "button"),
 }
+_LEGAL_FROM = 3  # of so many lesser texts without roles, the last is the legal line
 
 
 def with_roles(contents: Sequence[Content], backed: Collection[int]) -> list[Content]:
@@ -24,7 +25,7 @@ def with_roles(contents: Sequence[Content], backed: Collection[int]) -> list[Con
     lesser = [at for at in texts if at not in backed]
     for at in texts:
         roles[at] = "body" if at in lesser else "button"
-    if len(lesser) >= 3 and "legal" not in roles.values():
+    if len(lesser) >= _LEGAL_FROM and "legal" not in roles.values():
         roles[lesser[-1]] = "legal"
     if lesser and "subhead" not in roles.values():
         roles[lesser[0]] = "subhead"
@@ -44,8 +45,10 @@ def reads_leftwards(contents: Sequence[Content]) -> bool:
     return bool(texts) and is_rtl(texts[0].text or "", texts[0].lang, texts[0].direction)
 
 
-def default_group(role: Role) -> str:
-    return next((name for name, roles in DEFAULT_GROUPS.items() if role in roles), role)
+def group_of(content: Content) -> str | None:
+    """The one that it names, or else its role's."""
+    default = next((name for name, roles in DEFAULT_GROUPS.items() if content.role in roles), content.role)
+    return content.group or default
 
 
 def in_reading_order(roles: Sequence[Role | None]) -> list[int]:

@@ -16,7 +16,8 @@ from ralf_jax.poster.brief.spec import Spec
 from ralf_jax.poster.framing.percepts import framed
 from ralf_jax.poster.framing.placement import Placement, ground_scene
 from ralf_jax.poster.framing.sizes import Size
-from ralf_jax.poster.plan import Level, Plan
+from ralf_jax.poster.grouping import Level
+from ralf_jax.poster.plan import Plan
 from ralf_jax.poster.scoring.scorer import Scorer
 from ralf_jax.poster.view import View
 from ralf_jax.render.raster import to_image

@@ -18,7 +18,7 @@ from pydantic import (
 
 from ralf_jax.errors import InputError, unknown
 from ralf_jax.files.documents import FieldError, first_fault, read_json
-from ralf_jax.layout.element import Content
+from ralf_jax.layout.element import Content, Direction
 from ralf_jax.poster.brief import values
 from ralf_jax.poster.brief.brand import Brand, LogoVersions, read_brand
 from ralf_jax.poster.brief.element import EXCLUSIVE, RESULT_ONLY, SENSELESS, BriefElement, ElementOrLabel
@@ -28,12 +28,8 @@ from ralf_jax.typeset.style import shipped
 
 MAX_SIZES = 64
 
-_IGNORED = (
-    "$schema",
-    "score",
-    "references",
-    "warnings",
-)  # the last three let a layout of our output serve as a brief
+# The last three let a layout of our output serve as a brief.
+_IGNORED = "$schema", "score", "references", "warnings"
 _MAX_ELEMENTS = 60
 
 
@@ -66,11 +62,14 @@ class Brief(Brand):
     @property
     def contents(self) -> list[Content]:
         """Enough of each element to tell the poster's direction."""
-        own = (
-            (e, e.lang or self.lang, e.direction or (None if e.lang else self.direction))
-            for e in self.elements
-        )
-        return [Content(e.text, role=e.role, lang=lang, direction=direction) for e, lang, direction in own]
+        return [
+            Content(each.text, role=each.role, lang=each.lang or self.lang, direction=self.direction_of(each))
+            for each in self.elements
+        ]
+
+    def direction_of(self, element: BriefElement) -> Direction | None:
+        """A text's own language outweighs the brief's direction."""
+        return element.direction or (None if element.lang else self.direction)
 
     @property
     def assets(self) -> list[Path]:
@@ -134,13 +133,10 @@ class Brief(Brand):
                     f"{element.id!r} is also the id of elements[{taken[element.id]}]", index, "id"
                 )
         counts: Counter[str] = Counter()
-        named = []
+        roles, named = Counter(element.role for element in elements), []
         for index, element in enumerate(elements):
             # A role that only one element has is that element's name.
-            stem, is_alone = (
-                element.role or element.label,
-                [e.role for e in elements].count(element.role) == 1,
-            )
+            stem, is_alone = element.role or element.label, roles[element.role] == 1
             name = element.id or (element.role if is_alone else None)
             while name is None or taken.setdefault(name, index) != index:
                 counts[stem] += 1

@@ -35,6 +35,8 @@ def check_model(brief: Brief, labels: Sequence[str]) -> None:
             raise InputError(f"avoid: {len(brief.avoid)} boxes, but the limit is {MAX_AVOID}")
         for index, element in enumerate(brief.elements):
             _label(element.label, labels, f"elements[{index}].label")
+            if element.underlay:
+                _label(UNDERLAY, labels, f"elements[{index}].underlay")
 
 
 def _resolve(brief: Brief, canvas: CanvasSize, labels: Sequence[str]) -> Spec:
@@ -99,7 +101,7 @@ def _content(element: BriefElement, brief: Brief) -> Content:
         )
     own: dict[str, Any] = {field.name: getattr(element, field.name, None) for field in fields(Content)}
     own |= {name: own[name] or getattr(brief, name) for name in ("color", "align", "lang")}
-    own["direction"] = element.direction or (None if element.lang else brief.direction)
+    own["direction"] = brief.direction_of(element)
     has_shape = element.role in ("button", "badge") and not element.underlay
     fill = element.underlay_color or (brief.underlay_color if element.role == "button" else None)
     own["underlay_color"] = fill if has_shape else None
@@ -110,9 +112,8 @@ def _with_roles(parts: Sequence[Part], brief: Brief) -> list[Part]:
     """And with the brief's fonts, which go by role."""
     pins = [at for at, part in enumerate(parts) if part.box]
     hugged = own_underlays([Element(p.id, p.label, p.box) for p in parts if p.box])
-    backed = {at for at, element in enumerate(brief.elements) if element.underlay} | {
-        pins[at] for at in hugged
-    }
+    backed = {at for at, element in enumerate(brief.elements) if element.underlay}
+    backed |= {pins[at] for at in hugged}
     found = []
     for part, content in zip(parts, with_roles([part.content for part in parts], backed), strict=True):
         font = content.font or (brief.headline_font if content.role == "headline" else None) or brief.font

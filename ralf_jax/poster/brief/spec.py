@@ -1,5 +1,7 @@
 """A brief resolved for one canvas: lengths in pixels, paths absolute, underlays spelled out."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
@@ -7,10 +9,12 @@ from ralf_jax.layout.element import Box, Content
 from ralf_jax.typeset.members import Member
 
 NEAR_REACH = 0.03  # how far an edge of a rough box may move, as a share of the canvas on that axis
-TYPE_STEP = 1.1  # of two texts, the "larger" has type at least this many times the other's
+_TYPE_STEP = 1.1  # of two texts, the "larger" has type at least this many times the other's
 
 PairKind = Literal["above", "below", "left_of", "right_of", "larger", "smaller", "equal"]
 Region = Literal["top", "middle", "bottom"]
+
+BY_AREA = "larger", "smaller", "equal"
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,12 @@ class Part:
     @property
     def is_free(self) -> bool:
         return not (self.box or self.size or self.near)
+
+    @property
+    def extent(self) -> tuple[float, float] | None:
+        """Its width and height, if the brief gives them exactly or roughly."""
+        box = self.box or self.near
+        return self.size or (box[2:] if box else None)
 
 
 class Relation(NamedTuple):
@@ -81,3 +91,28 @@ class Spec:
     def inside(self) -> Box:
         top, right, bottom, left = self.margin
         return Box(left, top, self.width - left - right, self.height - top - bottom)
+
+    @property
+    def related(self) -> set[int]:
+        """The parts that a relation or a region names."""
+        pairs = {at for each in self.relations for at in (each.subject, each.other)}
+        return pairs | {at for at, _ in self.regions}
+
+
+def stepped(sizes: Mapping[int, float], spec: Spec, legible: float, may_grow: bool) -> dict[int, float]:
+    """Sizes of type, by part, changed so that "larger" and "smaller" hold. A `font_size` stays.
+
+    The larger text grows if it may, and otherwise the smaller one shrinks.
+    """
+    pairs = [(a, b) for a, kind, b, _ in spec.relations if kind == "larger"]
+    pairs += [(b, a) for a, kind, b, _ in spec.relations if kind == "smaller"]
+    pairs = [pair for pair in pairs if set(pair) <= sizes.keys()]
+    found, chain = dict(sizes), pairs * len(pairs)  # each pass settles one more link
+    for larger, smaller in chain if may_grow else ():
+        if not spec.parts[larger].content.font_size:
+            found[larger] = max(found[larger], math.ceil(10 * _TYPE_STEP * found[smaller]) / 10)
+    for larger, smaller in chain:
+        if not spec.parts[smaller].content.font_size:
+            most = math.floor(100 * found[larger] / _TYPE_STEP) / 100
+            found[smaller] = min(found[smaller], max(most, legible))
+    return found

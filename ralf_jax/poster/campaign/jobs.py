@@ -7,7 +7,6 @@ from pathlib import Path
 from ralf_jax.errors import InputError, naming, unknown
 from ralf_jax.files.orders import Made
 from ralf_jax.poster.brief import Brief
-from ralf_jax.poster.brief.resolve import check_model
 from ralf_jax.poster.campaign.page import Proof
 from ralf_jax.poster.design import FORMATS, file_names, to_files
 from ralf_jax.poster.designer import Designer, check_counts
@@ -57,9 +56,7 @@ class Settings:
     def check(self, designer: Designer, brief: Brief) -> None:
         """Raises InputError for a brief that no photo could meet."""
         brief = self.styled(brief)
-        if not self.sizes:
-            check_model(brief, designer.model.labels)
-        for size in self.sizes:
+        for size in self.sizes or (None,):
             designer.check(brief, size)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from ralf_jax.decoding.rules import MAX_SHAPES, Rules, rules_of
-from ralf_jax.errors import InputError, unknown
+from ralf_jax.errors import InputError
 from ralf_jax.generators.model import Model
 from ralf_jax.layout.boxes import from_edges
 from ralf_jax.layout.conditions import Condition, importance
@@ -17,10 +17,11 @@ from ralf_jax.layout.layouts import EMPTY
 from ralf_jax.layout.relations import COVERS, KINDS, REGIONS
 from ralf_jax.poster.brief.spec import Part, Relation, Spec
 from ralf_jax.poster.solve.limits import Limits, limits
+from ralf_jax.render.setting import NEARLY_FITS
 from ralf_jax.typeset.text import min_size
 
 # What the headline and other texts are given at first, in multiples of the smallest legible size.
-_COMFORT = 3.0, 1.4
+_HEADLINE_COMFORT, _COMFORT = 3.0, 1.4
 
 
 def text_limits(spec: Spec, explain: bool = True) -> Limits:
@@ -31,7 +32,7 @@ def text_limits(spec: Spec, explain: bool = True) -> Limits:
         smallest.append(tuple(shapes.min(0)))
     found = limits(spec, smallest, explain)
     for part, (width, height) in zip(spec.parts, found.size[..., 1], strict=True):
-        if part.member and part.member.largest_size(width, height) < least_type(part, legible) * 0.999:
+        if part.member and part.member.largest_size(width, height) < least_type(part, legible) * NEARLY_FITS:
             raise InputError(
                 f"{spec.source}: element {part.id!r}: the text does not fit in {width:.0f}x{height:.0f} "
                 f"pixels at {least_type(part, legible):.1f} px; shorten it or give it more room"
@@ -46,17 +47,12 @@ def least_type(part: Part, legible: float) -> float:
 
 
 class Problem:
-    """Raises InputError if the brief has no layout, or the model cannot take it."""
+    """Raises InputError if the brief has no layout."""
 
     def __init__(self, spec: Spec, model: Model, order: Sequence[Relation] = (), gap: float = 0) -> None:
         """The masks keep `order` and `gap` too, and the model is not told of them."""
         self.spec, self.labels = replace(spec, relations=(*spec.relations, *order)), model.labels
         self._told, self._gap = spec.relations, gap
-        for part in spec.parts:
-            if part.label not in model.labels:
-                raise InputError(
-                    f"{spec.source}: element {part.id!r}: {unknown('label', part.label, model.labels)}"
-                )
         self._limits = text_limits(self.spec, explain=False)
         self._order = list(range(len(spec.parts)))
         self._order = model.trained_on.order(self._condition(model.config.slots), model.labels)
@@ -78,19 +74,9 @@ class Problem:
         for first, kind, second, _ in spec.relations[len(self._told) :]:
             rules.before[order.index(first), order.index(second), 1 if kind == "above" else 0] = True
         rules.aspect[listed] = [spec.parts[index].aspect or 0 for index in order]
-        legible = min_size(spec.width, spec.height)
         for index, part in enumerate(spec.parts):
             if part.member:
-                room, size = found.size[index, :, 1], least_type(part, legible)
-                most = part.member.largest_size(*room)
-                if comfortable and not (part.near or part.content.font_size):
-                    size = max(
-                        size, min(size * _COMFORT[0 if part.member.role == "headline" else 1], most / 2)
-                    )
-                shapes = _shapes(part, min(size, most))
-                shapes = shapes[(shapes <= room + 1e-6).all(-1)]
-                spread = np.linspace(0, len(shapes) - 1, MAX_SHAPES).round().astype(int)
-                rules.shapes[order.index(index)] = shapes[spread]
+                rules.shapes[order.index(index)] = self._least_shapes(index, comfortable)
         rules.avoid[: len(spec.avoid)] = np.reshape([box.edges for box in spec.avoid], (-1, 4))
         return rules._replace(apart=np.asarray(True), gap=np.asarray(float(self._gap)))
 
@@ -111,6 +97,19 @@ class Problem:
             if label != EMPTY:
                 elements.append(Element("", self.labels[label], Box(*box.astype(float).round(3).tolist())))
         return elements
+
+    def _least_shapes(self, index: int, comfortable: bool) -> Float[np.ndarray, "shapes 2"]:
+        """A text's box must hold one of these."""
+        part, room = self.spec.parts[index], self._limits.size[index, :, 1]
+        assert part.member
+        size = least_type(part, min_size(self.spec.width, self.spec.height))
+        most = part.member.largest_size(*room)
+        if comfortable and not (part.near or part.content.font_size):
+            comfort = _HEADLINE_COMFORT if part.member.role == "headline" else _COMFORT
+            size = max(size, min(comfort * size, most / 2))
+        shapes = _shapes(part, min(size, most))
+        shapes = shapes[(shapes <= room + 1e-6).all(-1)]
+        return shapes[np.linspace(0, len(shapes) - 1, MAX_SHAPES).round().astype(int)]
 
     def _condition(self, slots: int) -> Condition:
         spec, slot_of = self.spec, self._order.index

@@ -56,7 +56,7 @@ class Propagation:
 
         self.edges = Edges(n)
         for index in range(n):
-            self._confine(index, [-_PIN_OVERHANG * self._pinned[index]] * 4)
+            self._confine(index, [-self._overhang(index)] * 4)
         for constraint in constraints:
             self._apply(constraint.kind, constraint.at)
         for _ in range(_PASSES):
@@ -72,12 +72,15 @@ class Propagation:
                 return
         self.edges.settle()
 
+    def _overhang(self, index: int) -> float:
+        return _PIN_OVERHANG if self._pinned[index] else 0
+
     def _confine(self, index: int, margin: Sequence[float]) -> None:
         top, right, bottom, left = margin
         for axis, (before, after) in enumerate([(left, right), (top, bottom)]):
             self.edges.bound(START, index, axis, before)
             self.edges.bound(END, index, axis, -np.inf, self._canvas[axis] - after)
-            self.edges.bound(SIZE, index, axis, 1 - _PIN_OVERHANG * self._pinned[index])
+            self.edges.bound(SIZE, index, axis, 1 - self._overhang(index))
 
     def _apply(self, kind: str, at: int) -> None:
         spec, edges = self._spec, self.edges
@@ -180,16 +183,16 @@ class Propagation:
             return
         choices = (self._may_hold & self.edges.can_nest())[self._must_hold]
         # Generated underlays do not overlap, so no two of them hold the same part.
-        if not choices.any(1).all() or (self._apart and choices.any(0).sum() < len(choices)):
+        if not choices.any(1).all() or (self._apart and np.count_nonzero(choices.any(0)) < len(choices)):
             raise ContradictionError
         for outer, inners in zip(self._must_hold, choices, strict=True):
-            if inners.sum() == 1:
+            if np.count_nonzero(inners) == 1:
                 self.edges.nest(outer, int(inners.argmax()))
 
     def _separate_pairs(self) -> None:
         """Two parts lie side by side in one of four ways, or one holds the other. A last way is a must."""
         ways = np.concatenate([self.edges.can_order(), [self._may_hold & self.edges.can_nest()]])
-        left = ways.sum(0) + ways.sum(0).T
+        left = np.count_nonzero(ways, 0) + np.count_nonzero(ways, 0).T
         bound = ~np.outer(self._pinned, self._pinned) & ~np.eye(len(left), dtype=bool)
         if (bound & (left == 0)).any():
             raise ContradictionError

@@ -1,0 +1,50 @@
+"""Gathers a pool of candidates in each of a few styles, or says why there is none."""
+
+import math
+
+from ralf_jax.errors import InputError
+from ralf_jax.poster.brief import Brief
+from ralf_jax.poster.candidate import Candidate
+from ralf_jax.poster.drafts import drafts, styles_for
+from ralf_jax.poster.search import ROUND, Effort, Search
+
+_SAMPLES_PER_FRAMING, _MOST_FRAMINGS = 8, 12
+_LEAST_SHARE = 0.25  # of a round: with fewer valid samples than this, the search goes on
+
+
+def gather(search: Search, brief: Brief, n: int, candidates: int) -> list[Candidate]:
+    """In up to `n` styles. A style in which the words do not fit is passed over."""
+    model, size = search.model, search.scorer.view.size
+    styles = styles_for(brief, search.seed, n)
+    effort = _effort(math.ceil(n / min(n, len(styles))), candidates)
+    pools: list[list[Candidate]] = []
+    faults = []
+    for style in styles:
+        try:
+            found = drafts(brief, style, size, model.labels, model.config.slots)
+        except InputError as error:
+            faults.append(error)
+            continue
+        if pool := next(filter(None, (search(draft, effort) for draft in found)), None):
+            pools.append(pool)
+        elif not found[-1].is_constrained:
+            faults.append(InputError(found[-1].no_room))
+        elif not pools:  # such a search is long, and another style would hardly help
+            raise InputError(
+                f"{brief.source}: the search found no layout that meets this brief on a {size} canvas, "
+                "though it is not plainly contradictory; loosen it, or try another seed"
+            )
+        if len(pools) == n:
+            break
+    if not pools:
+        raise faults[0]
+    return [candidate for pool in pools for candidate in pool]
+
+
+def _effort(layouts: int, candidates: int) -> Effort:
+    """For one style, which is to give so many layouts."""
+    return Effort(
+        wanted=max(layouts, candidates),
+        least=max(layouts, int(_LEAST_SHARE * min(candidates, ROUND))),
+        framings=min(math.ceil(candidates / _SAMPLES_PER_FRAMING), _MOST_FRAMINGS),
+    )
