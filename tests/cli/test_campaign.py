@@ -219,7 +219,7 @@ def test_cells_stay_text_and_the_page_puts_trouble_first(shop):
     assert "<b>&</b>" in "".join(ElementTree.parse(shop.out / "=1+1 #&-300x250-1.svg").getroot().itertext())
     page = (shop.out / "index.html").read_text()
     assert "<script>" not in page and 'src="%3D1%2B1%20%23%26-300x250-1.svg"' in page
-    assert page.index("&lt;script&gt;") < page.index("the photo is") < page.index("=1+1 #&amp;")
+    assert page.index("&lt;script&gt;") < page.index("low resolution") < page.index("=1+1 #&amp;")
 
 
 @pytest.mark.parametrize(

@@ -20,10 +20,14 @@ from ralf_jax.layout.conditions import PAPER_TASKS, Condition
 from ralf_jax.layout.layouts import Layout, stack
 from ralf_jax.models.inputs import Inputs
 from ralf_jax.poster.brief import load_brief
+from ralf_jax.poster.brief.resolve import resolve
 from ralf_jax.poster.check import violations
 from ralf_jax.poster.designer import Designer
 from ralf_jax.poster.framing.sizes import Size
-from ralf_jax.poster.search import is_legible
+from ralf_jax.poster.grouping import Level
+from ralf_jax.poster.plan import Plan
+from ralf_jax.poster.solve.problem import Problem
+from ralf_jax.typeset.style import shipped
 
 LABELS = ("logo", "text", "underlay")
 STORED = Path(__file__).parents[1] / "released/0.1.0"
@@ -50,7 +54,13 @@ def designer(*tasks, paper=True):
 
 
 def problem(designer, brief):
-    return designer.problem(designer.spec(load_brief(brief), Size(600, 900)))
+    """With a slot for every element."""
+    plan = Plan(resolve(load_brief(brief), 600, 900, LABELS), shipped(), Size(600, 900), Level.LOOSE)
+    parts = [
+        replace(part, member=plan.loose_member(at)) if part.content.text else part
+        for at, part in enumerate(plan.spec.parts)
+    ]
+    return Problem(replace(plan.spec, parts=tuple(parts)), designer.model)
 
 
 @pytest.fixture(scope="module")
@@ -113,7 +123,9 @@ def test_the_masks_hold_a_model_to_a_brief_that_it_is_not_told(as_published, bri
     assert samples.valid.sum() >= 16
     for index in np.flatnonzero(samples.valid):
         elements = found.elements(samples.labels[0, index], samples.boxes[0, index])
-        assert not violations(found.spec, elements) and is_legible(found, elements)
+        assert not violations(found.spec, elements)
+        for part, element in zip(found.spec.parts, elements, strict=True):
+            assert not part.member or part.member.largest_size(*element.box[2:]) >= 0.0159 * 600
 
 
 def test_a_brief_that_lacks_what_the_models_only_task_needs_is_refused():
@@ -121,8 +133,9 @@ def test_a_brief_that_lacks_what_the_models_only_task_needs_is_refused():
     with pytest.raises(
         InputError, match="trained only on the task sizes, and needs a size for every element"
     ):
-        problem(sizes, ["logo", "text"])
-    assert problem(sizes, [{"label": "text", "size": [200, 40]}]).condition.has_size[0]
+        sizes.generate(STORED / "photo.png", ["logo", "text"])
+    assert sizes.generate(STORED / "photo.png", [{"label": "text", "size": [100, 20]}])
+    assert sizes.generate(STORED / "photo.png", [HEADLINE, BUTTON])  # blocks have their sizes
 
 
 def test_the_exported_sampler_ignores_what_was_never_seen_and_marks_an_untrained_task():

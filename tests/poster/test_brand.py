@@ -13,7 +13,7 @@ ELEMENTS = ["logo", {"label": "text", "text": "One"}, {"label": "text", "text": 
 
 
 def spec_of(brief, size=(1000, 1000)):
-    return resolve(brief, *size, ("logo", "text", "underlay"), 10)
+    return resolve(brief, *size, ("logo", "text", "underlay"))
 
 
 @pytest.fixture
@@ -37,7 +37,7 @@ def test_a_brand_fills_in_what_the_brief_leaves_open(house):
         load_brief({"brand": "house/brand.json", "color": "blue", "elements": ELEMENTS}, house.parent)
     )
     logo, one, two, _ = (part.content for part in spec.parts)
-    assert (logo.image, one.font, two.font) == (house / "logo.svg", house / BOLD.name, house / REGULAR.name)
+    assert (logo.image, *one.font, *two.font) == (house / "logo.svg", house / BOLD.name, house / REGULAR.name)
     assert (one.color, spec.margin, spec.parts[0].aspect) == ("#0000ff", (40,) * 4, 1)
 
 
@@ -55,7 +55,7 @@ def test_one_size_can_differ(house):
     assert [part.content.text for part in usual.parts] == [None, "One", "Two", None]
     assert [part.id for part in small.parts] == ["logo1", "text2", "text2-underlay"]
     assert (len(usual.relations), small.relations, small.margin) == (1, (), (4,) * 4)
-    assert (small.parts[1].content.text, small.parts[1].content.font) == ("2", house / BOLD.name)
+    assert (small.parts[1].content.text, small.parts[1].content.font) == ("2", (house / BOLD.name,))
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,8 @@ from jsonschema import Draft202012Validator
 from ralf_jax.errors import InputError
 from ralf_jax.files.documents import MAX_BYTES
 from ralf_jax.layout.element import Box, Content, Element
-from ralf_jax.poster.brief import Brief, BriefElement, brief_schema, load_brief, to_fields
+from ralf_jax.poster.brief import Brief, BriefElement, brief_schema, load_brief
+from ralf_jax.poster.brief.element import to_fields
 from ralf_jax.poster.brief.resolve import resolve
 
 SCHEMA = json.loads(files("ralf_jax.poster").joinpath("brief.schema.json").read_bytes())
@@ -32,6 +33,12 @@ GOOD = [
     text(near=[0, 0, 9, 9], size=[8, 8], box=None, underlay=False),
     related("headline", " Left of ", "logo1"),
     related("logo1", "IN", "Top"),
+    {"style": "Retail", "lang": "pt_BR", "elements": [{"role": "Old price", "text": "$9", "weight": "Bold"}]},
+    {
+        "style": {"base": "luxury", "headline": {"case": "upper"}},
+        "font": ["Jost", "Inter"],
+        "direction": "RTL",
+    },
     {"fit": "Panel", "palette": ["navy", "#fc0"], "sizes": {"story": {"fit": {"side": "top"}}}},
     {"fit": {"canvas": [300, 250], "mode": "extend", "photo": [-5, 0, 200, 100], "room": [0, 0, 9, 9]}},
 ]
@@ -53,6 +60,10 @@ MALFORMED = [
     (text(text="a", image=__file__), "elements[1].image: cannot go with 'text'"),
     ({"elements": [{"label": "logo", "text": "a"}]}, "elements[0].text: does not apply"),
     ({"elements": [{"label": "underlay", "underlay": True}]}, "elements[0].underlay: does not apply"),
+    (text(role="hedline"), "elements[1].role: unknown role 'hedline'; did you mean 'headline'?"),
+    (text(tracking=3), "elements[1].tracking: "),
+    ({"style": {"button_shape": "star"}}, "style: button_shape: "),
+    ({"logo": {"on_light": __file__}}, "logo: on_dark: is required"),
     ({"fit": "corp"}, "fit.mode: unknown fit 'corp'; did you mean 'crop'?"),
     ({"fit": {"sdie": "top"}}, "fit.sdie: unknown field 'sdie'; did you mean 'side'?"),
     ({"palette": "navy"}, "palette: expected a list"),
@@ -74,6 +85,11 @@ SENSELESS = [
     ({"sizes": {"story": {"magrin": 1}}}, "sizes.story: magrin: unknown field 'magrin'"),
     (text() | {"sizes": {"story": {"elements": {"txt1": {}}}}}, "sizes.story: elements: unknown id 'txt1'"),
     ({"fit": {"room": [0, 0, 9, 9]}}, 'fit.room: needs "photo"'),
+    ({"style": "retial"}, "style: unknown style 'retial'; did you mean 'retail'?"),
+    ({"style": {"base": "retial"}}, "style: unknown style 'retial'"),
+    ({"style": {"headline": {"wieght": 1}}}, "style: headline.wieght: unknown field 'wieght'; did you mean"),
+    (text(role="logo"), "elements[1].role: 'logo' cannot go with the label 'text'"),
+    (text(font_size="5%"), "elements[1].font_size: expected pixels"),
     ({"brand": "missing.json"}, "brand: no such file"),
     (related("hedline", "in", "top"), "relations[0]: unknown id 'hedline'; did you mean 'headline'?"),
     (related("logo1", "above", "logo1"), "relations[0]: relates 'logo1' to itself"),
@@ -185,8 +201,8 @@ def test_paths_are_relative_to_the_file_or_else_the_working_directory(tmp_path, 
     Path("a.ttf").touch()
     Path("job/brief.json").write_text(json.dumps({"font": "a.ttf", **text(font="a.ttf")}))
     brief = load_brief("job/brief.json")
-    assert brief.font == brief.elements[1].font == tmp_path / "job/a.ttf"
-    assert load_brief({"font": "a.ttf"}).font == Brief(font=Path("a.ttf")).font == tmp_path / "a.ttf"
+    assert brief.font == brief.elements[1].font == (tmp_path / "job/a.ttf",)
+    assert load_brief({"font": "a.ttf"}).font == Brief(font=Path("a.ttf")).font == (tmp_path / "a.ttf",)
 
 
 def test_placed_elements_load_again_unchanged(tmp_path):
@@ -195,11 +211,16 @@ def test_placed_elements_load_again_unchanged(tmp_path):
     placed = [
         Element("back", "underlay", Box(0.0, 0.0, 100 / 3, 20.0), Content(color="#102030")),
         Element(
-            "words", "text", Box(1, 2, 30, 0.1 + 7.2), Content(" a\r\nb", None, asset, "#ffffff", "right")
+            "words",
+            "text",
+            Box(1, 2, 30, 0.1 + 7.2),
+            Content(" a\r\nb", None, (asset,), "#ffffff", "right", "legal", "small print", 6.5),
         ),
-        Element("mark", "logo", Box(*np.array([50, 50, 20.5, 10], np.float32)), Content(image=asset)),
+        Element(
+            "mark", "logo", Box(*np.array([50, 50, 20.5, 10], np.float32)), Content(image=asset, role="logo")
+        ),
     ]
     written = json.dumps({"score": 0.5, "references": ["x"], "elements": [to_fields(e) for e in placed]})
     assert '"box": [50, 50, 20.5, 10]' in written
-    spec = resolve(load_brief(json.loads(written)), 100, 100, ["logo", "text", "underlay"], 10)
+    spec = resolve(load_brief(json.loads(written)), 100, 100, ["logo", "text", "underlay"])
     assert [Element(p.id, p.label, p.box, p.content) for p in spec.parts if p.box] == placed

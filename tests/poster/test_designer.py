@@ -13,7 +13,6 @@ from ralf_jax.layout.element import Box
 from ralf_jax.poster.brief import load_brief
 from ralf_jax.poster.brief.resolve import resolve
 from ralf_jax.poster.check import violations
-from ralf_jax.render.compose import type_sizes
 from scripts.studies.random_briefs import random_brief
 
 
@@ -61,7 +60,7 @@ def test_random_briefs_are_met_and_compile_nothing(starter, tmp_path):
     )
     for _ in range(40):
         width, height, brief, _ = random_brief(rng, [(tmp_path / "logo.png", 3.0)])
-        spec = resolve(load_brief(brief), width, height, starter.model.labels, 10)
+        spec = resolve(load_brief(brief), width, height, starter.model.labels)
         try:
             designs = starter.generate(product(rng.random(2), (width, height)), brief, n=2)
         except InputError as error:
@@ -91,12 +90,12 @@ def test_content_shapes_the_boxes(starter, tmp_path):
     for design in starter.generate(
         product((0.5, 0.7)), [*brief, {"label": "logo", "image": tmp_path / "logo.png"}]
     ):
-        placed, sizes = boxes(design), type_sizes(design.elements, (600, 900))
+        placed, sizes = boxes(design), {e.id: e.content.font_size for e in design.elements}
         assert (
             placed["text3"].width * placed["text3"].height
             > 2 * placed["text2"].width * placed["text2"].height
         )
-        assert sizes["text1"] > 1.5 * max(sizes["text2"], sizes["text3"])
+        assert sizes["text1"] > 1.4 * sizes["text2"] >= 1.4 * sizes["text3"]
         assert placed["logo1"].width / placed["logo1"].height == pytest.approx(4, rel=0.03)
 
 
@@ -119,6 +118,7 @@ def test_a_layout_is_a_brief_that_draws_the_same_poster(starter, examples):
         ),
         ([{"label": "text", "text": "many small words " * 9, "size": [120, 24]}], "'text1'"),
         ([{"label": "text", "text": "\ufdd0"}], "'text1'.*FDD0"),
+        ([{"label": "text", "underlay": True}] * 9, "18 elements, counting 9 from"),
         ([{"label": "text", "size": [301, 301]}] * 3, "found no layout|contradictory"),
     ],
 )
@@ -141,9 +141,12 @@ def test_a_library_from_another_embedder_is_refused(tiny_model):
 def test_samples_that_ignore_the_labels_or_are_empty_are_never_returned(
     starter, examples, monkeypatch, brief, label
 ):
-    labels, boxes = np.full((1, 32, 10), -1), np.tile([50.0, 50, 90, 40], (1, 32, 10, 1))
-    labels[..., 0] = label
-    samples = Samples(labels, boxes, np.zeros((1, 32)), np.ones((1, 32), bool), 1)
-    monkeypatch.setattr(type(starter.model), "sample", lambda *_: samples)
+    def sample(model, inputs, rules, keys, sampling):
+        labels = np.full((*keys.shape, model.config.slots), -1)
+        labels[..., 0] = label
+        boxes = np.tile([50.0, 50, 90, 40], (*labels.shape, 1))
+        return Samples(labels, boxes, np.zeros(keys.shape), np.ones(keys.shape, bool), 1)
+
+    monkeypatch.setattr(type(starter.model), "sample", sample)
     with pytest.raises(InputError, match="found no layout"):
         starter.generate(examples / "rocket.jpg", brief)

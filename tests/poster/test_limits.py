@@ -23,7 +23,7 @@ def limits_of(elements, *relations, smallest=None, **rest):
     """On a 400x600 canvas. The elements are texts unless they say otherwise."""
     listed = [{"id": name, "label": "text", **fields} for name, fields in elements.items()]
     brief = load_brief({"elements": listed, "relations": [r.split() for r in relations], **rest})
-    spec = resolve(brief, 400, 600, LABELS, 10)
+    spec = resolve(brief, 400, 600, LABELS)
     return limits(spec, smallest or [(1, 1)] * len(spec.parts))
 
 
@@ -163,7 +163,7 @@ def test_every_random_brief_admits_its_witness(tmp_path):
     said: set[str] = set()
     for _ in range(300):
         width, height, brief, witness = random_brief(rng, [(tmp_path / "logo.png", 2.5)])
-        spec = resolve(load_brief(brief), width, height, LABELS, 10)
+        spec = resolve(load_brief(brief), width, height, LABELS)
         assert [part.id for part in spec.parts] == [element.id for element in witness[: len(spec.parts)]]
         assert len(witness) <= 10 and violations(spec, witness) == []
         assert_inside(limits(spec, [(1, 1)] * len(spec.parts)), witness)

@@ -13,7 +13,7 @@ LABELS = ["logo", "text", "underlay"]
 
 
 def resolved(source, labels=LABELS):
-    return resolve(load_brief(source), 1000, 500, labels, slots=4)
+    return resolve(load_brief(source), 1000, 500, labels)
 
 
 def test_a_brief_becomes_pixels_and_indices():
@@ -83,7 +83,6 @@ def test_an_image_sets_the_aspect_unless_the_brief_sizes_it(tmp_path):
             ["txt"],
             "elements[0].label: unknown label 'txt'; did you mean 'text'? (known: logo, text, underlay)",
         ),
-        ([{"label": "text", "underlay": True}] * 3, "elements: 6 elements, counting 3 from"),
         ({"avoid": [[0, 0, 9, 9]] * (MAX_AVOID + 1)}, "avoid: 17 boxes, but the limit is 16"),
         ({"margin": 250}, "margin: leaves no room"),
         ([{"label": "logo", "image": "brief.json"}], "elements[0].image: "),

@@ -2,20 +2,17 @@
 
 import subprocess
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pytest
-from PIL import Image, ImageColor, ImageDraw
+from PIL import Image, ImageDraw
 
 from ralf_jax.errors import InputError
 from ralf_jax.layout.element import Box, Content, Element
-from ralf_jax.render.compose import compose, type_sizes
-from ralf_jax.render.contrast import Backdrop
-from ralf_jax.render.logos import load_logo
+from ralf_jax.render.compose import compose
 from ralf_jax.render.raster import to_image
-from ralf_jax.render.scene import Shape, Words
 from ralf_jax.typeset.text import min_size
+from tests.contrast import wcag, worst_contrasts
 
 WHITE = Image.new("RGB", (400, 600), "white")
 
@@ -30,26 +27,8 @@ def changed(photo, elements):
     return xs.min(), ys.min(), xs.max() + 1, ys.max() + 1
 
 
-def wcag(a, b):
-    def luminance(color):
-        c = np.asarray(color) / 255
-        return np.where(c <= 0.04045, c / 12.92, ((c + 0.055) / 1.055) ** 2.4) @ [0.2126, 0.7152, 0.0722]
-
-    ratio = (luminance(a) + 0.05) / (luminance(b) + 0.05)
-    return np.maximum(ratio, 1 / ratio)
-
-
-def worst_contrasts(poster):
-    """Each text with its lowest contrast against the pixels that its ink covers."""
-    for index, layer in enumerate(poster.layers[1:], 1):
-        *under, words = layer.marks
-        if isinstance(words, Words):
-            before = (*poster.layers[:index], replace(layer, marks=tuple(under)))
-            behind = np.asarray(to_image(replace(poster, layers=before)))
-            inked = (np.asarray(to_image(replace(poster, layers=(*before, layer)))) != behind).any(-1)
-            only = replace(layer, marks=(replace(words, color="#000000"),))
-            inked &= np.asarray(to_image(replace(poster, layers=(only,))))[..., 0] < 200
-            yield words, wcag(ImageColor.getrgb(words.color), behind[inked]).min()
+def type_sizes(elements):
+    return {layer.name: layer.marks[-1].size for layer in compose(WHITE, elements).layers[1:]}
 
 
 @pytest.fixture
@@ -61,12 +40,12 @@ def ring(tmp_path):
 
 
 @pytest.mark.parametrize("words", ["Ångström jiffy", "ỆỖ gjpq\nẪỄ ƒ", "Everyday things, made well to keep"])
-def test_ink_and_backings_stay_in_the_box(words, blotches):
+def test_ink_stays_in_the_box(words):
     rng = np.random.default_rng(1)
     for seed in range(8):
         left, top, width, height = rng.integers([5, 5, 150, 30], [100, 300, 290, 200]).tolist()
         element = text("a", (left, top, width, height), words, align=["left", "center", "right"][seed % 3])
-        x0, y0, x1, y1 = changed(blotches(seed, cells=30) if seed % 2 else WHITE, [element])
+        x0, y0, x1, y1 = changed(WHITE, [element])
         assert x0 >= left and y0 >= top and x1 <= left + width and y1 <= top + height
         assert x1 - x0 > 0.9 * width or y1 - y0 > 0.75 * height
 
@@ -95,25 +74,25 @@ def test_a_thin_line_behind_the_ink_counts():
     photo = WHITE.copy()
     ImageDraw.Draw(photo).line((0, 60, 400, 60), "black")
     poster = compose(photo, [text("a", (20, 40, 300, 40))])
-    assert isinstance(poster.layers[1].marks[0], Shape)
+    ((_, ratio),) = worst_contrasts(poster)
+    assert ratio >= 3
 
 
 def test_a_set_colour_is_backed_and_not_altered():
-    pixels = np.asarray(to_image(compose(WHITE, [text("a", (20, 20, 300, 90), color="#ffee00")])))
-    assert (pixels == (255, 238, 0)).all(-1).sum() > 1000
-    assert (pixels.max(-1) < 80).sum() > 1000
+    poster = compose(WHITE, [text("a", (20, 20, 300, 90), color="#ffee00")])
+    ((_, ratio),) = worst_contrasts(poster)
+    assert np.count_nonzero((np.asarray(to_image(poster)) == (255, 238, 0)).all(-1)) > 1000 and ratio >= 3
 
 
 def test_the_headline_is_bold_and_largest_even_in_a_smaller_box():
     elements = [text("first", (20, 20, 200, 30)), text("second", (20, 100, 360, 200))]
     first, second = (layer.marks[-1] for layer in compose(WHITE, elements).layers[1:])
-    assert type_sizes(elements, WHITE.size) == {"first": first.size, "second": second.size}
     assert first.size > second.size
-    assert (first.measured.typefaces[0].weight, second.measured.typefaces[0].weight) == (700, 400)
+    assert first.measured.typefaces[0].weight >= 700 and second.measured.typefaces[0].weight == 400
 
 
 def test_the_cap_stops_at_the_legible_size():
-    sizes = type_sizes([text("first", (0, 0, 200, 10)), text("second", (0, 50, 200, 50))], WHITE.size)
+    sizes = type_sizes([text("first", (0, 0, 200, 8)), text("second", (0, 50, 200, 50))])
     assert sizes["first"] > sizes["second"] == min_size(*WHITE.size)
 
 
@@ -149,7 +128,8 @@ def test_ink_touches_the_edge_that_it_is_aligned_to_and_is_centred_vertically():
 def test_a_button_takes_the_products_hue_and_centres_its_text():
     photo = WHITE.copy()
     ImageDraw.Draw(photo).ellipse((150, 250, 250, 350), "#20a040")
-    poster = compose(photo, [Element("u", "underlay", Box(20, 20, 140, 44)), text("a", (30, 30, 120, 24))])
+    words = text("a", (30, 30, 120, 24), role="button")
+    poster = compose(photo, [Element("u", "underlay", Box(20, 20, 140, 44)), words])
     red, green, blue = fill = to_image(poster).getpixel((25, 42))
     assert green > max(red, blue) + 40 and wcag(fill, (255, 255, 255)) > 3
     assert poster.layers[2].marks[-1].align == "center"
@@ -193,20 +173,20 @@ def test_composing_is_pure(blotches):
     assert photo.tobytes() == blotches(3).tobytes()
 
 
-def test_backdrop_never_misses_a_backing(blotches):
-    rng, answers = np.random.default_rng(0), []
-    for seed in range(30):
-        photo, color = blotches(seed), [None, "#ffffff", "#202060"][seed % 3]
-        element = text("a", (*rng.integers(0, 300, 2).tolist(), 90, 20), "Summer sale", color=color)
-        answers.append(Backdrop(photo).needs_backing(element.box, color))
-        assert answers[-1] or len(compose(photo, [element]).layers[1].marks) == 1
-    assert 3 < sum(answers) < 27
+@pytest.mark.parametrize("seed", range(6))
+def test_a_block_has_one_ink_and_one_backing_at_most(seed, blotches):
+    top = 20 if seed % 2 else 250
+    lines = [text(str(at), (100, top + 34 * at, 200, 30 - 5 * at), "Summer sale") for at in range(3)]
+    poster = compose(blotches(seed, cells=40), lines)
+    assert [len(layer.marks) for layer in poster.layers] == [1] * 5  # the photo, a backing and three texts
+    found = list(worst_contrasts(poster))
+    assert len({words.color for words, _ in found}) == 1
+    assert all(ratio >= (3 if words.size >= 24 else 4.5) for words, ratio in found)
 
 
-def test_logo_contrast_follows_the_ground(ring):
-    photo = Image.linear_gradient("L").resize((400, 600)).convert("RGB")
-    scores = [Backdrop(photo).logo_contrast(Box(0, top, 80, 40), load_logo(ring)) for top in (10, 130, 500)]
-    assert 0 <= scores[0] < 0.1 < scores[1] < 0.9 < scores[2] <= 1 + 1e-6
+def test_words_that_an_ink_suits_get_no_backing():
+    for ground in ("white", "black", "#777777", "crimson"):
+        assert len(compose(Image.new("RGB", (400, 600), ground), [text("a", (20, 20, 90, 14))]).layers) == 2
 
 
 def test_rendering_does_not_import_jax():

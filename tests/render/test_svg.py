@@ -30,7 +30,7 @@ def texts_of(texts):
 def test_markup_in_a_text_stays_text():
     lines = ["<script>alert(1)</script>", "\"Tom\" & 'Jerry' ]]> &amp;"]
     root = ElementTree.fromstring(to_svg(compose(PHOTO, texts_of(["\n".join(lines) + "\x00\x1b"]))))
-    assert [span.text for span in root.find(f"{SVG}g/{SVG}text")] == lines
+    assert [span.text for span in root.find(f".//{SVG}text")] == lines
     assert root.find(f".//{SVG}script") is None
 
 

@@ -56,7 +56,7 @@ def test_the_bundle_gives_the_same_posters_on_the_command_line(
     assert b"&lt;b&gt;Sale" in drawn["svg"] and b"<b>" not in drawn["svg"]
 
 
-def test_a_photo_is_encoded_once_for_each_size(client, examples, monkeypatch):
+def test_a_photo_is_encoded_once_for_all_sizes(client, examples, monkeypatch):
     looks, look = [], Perception.__call__
     monkeypatch.setattr(Perception, "__call__", lambda *given: looks.append(given[1].size) or look(*given))
     photo = upload(client, examples / "coffee.jpg")
@@ -65,7 +65,7 @@ def test_a_photo_is_encoded_once_for_each_size(client, examples, monkeypatch):
             "/api/generate", json={"photo": photo, "seed": seed, "size": size, "n": 1}
         ).json()
         client.post("/api/render", json={"photo": photo, "layout": result["layouts"][0]}).raise_for_status()
-    assert looks == [Image.open(examples / "coffee.jpg").size, (728, 90)]
+    assert looks == [Image.open(examples / "coffee.jpg").size]
     assert [each["id"] for each in result["retrieved"]] == result["layouts"][0]["references"]
 
 
