@@ -23,7 +23,7 @@ _TIGHTER = 1, 0.6, 0.3  # shares of a button's padding; the first that fits
 _ABOVE_INK = 0.7  # of the padding above capitals, since a box of ink also holds descenders
 
 
-class _Line(NamedTuple):
+class _Guide(NamedTuple):
     along: float  # which edge of a box lies on it, as a share of the box's size
     place: float
 
@@ -59,7 +59,7 @@ def snapped(spec: Spec, elements: Sequence[Element], rooms: Sequence[Box], gap: 
             moves.attempt({outer: _sized(content, *underlay[2:], 0.5)})
     free = [at for at in range(len(elements)) if at not in own]
     for axis, extent in enumerate((spec.width, spec.height)):
-        lines = [_Line(0.5, extent / 2), *(line for room in rooms for line in _lines(room, axis))]
+        lines = [_Guide(0.5, extent / 2), *(line for room in rooms for line in _lines(room, axis))]
         for at in sorted(free, key=lambda at: at not in pinned):
             reach = extent * (NEAR_REACH if at in rough else _REACH)
             boxes = [moves.elements[each].box for each in free]
@@ -72,17 +72,17 @@ def snapped(spec: Spec, elements: Sequence[Element], rooms: Sequence[Box], gap: 
     return moves.elements
 
 
-def _lines(box: Box, axis: int) -> list[_Line]:
-    return [_Line(along, _edge(box, axis, along)) for along in ALONG.values()]
+def _lines(box: Box, axis: int) -> list[_Guide]:
+    return [_Guide(along, _edge(box, axis, along)) for along in ALONG.values()]
 
 
-def _shifts(box: Box, boxes: Sequence[Box], lines: Sequence[_Line], axis: int, reach: float) -> list[int]:
+def _shifts(box: Box, boxes: Sequence[Box], lines: Sequence[_Guide], axis: int, reach: float) -> list[int]:
     """To each line within reach, first those that the most `boxes` are close to."""
 
-    def miss(each: Box, line: _Line) -> float:
+    def miss(each: Box, line: _Guide) -> float:
         return line.place - _edge(each, axis, line.along)
 
-    def support(line: _Line) -> float:
+    def support(line: _Guide) -> float:
         return sum(max(0, 1 - abs(miss(each, line)) / (2 * reach)) for each in boxes)
 
     near = (line for line in dict.fromkeys(lines) if abs(miss(box, line)) <= reach)

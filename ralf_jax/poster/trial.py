@@ -18,7 +18,9 @@ from ralf_jax.poster.solve.problem import Problem, named
 from ralf_jax.typeset.roles import has_words
 
 
-class Sample(NamedTuple):
+class Answer(NamedTuple):
+    """One sample of the model."""
+
     labels: Int[np.ndarray, " slots"]
     boxes: Float[np.ndarray, "slots 4"]
     likelihood: Float[np.ndarray, ""]
@@ -39,7 +41,7 @@ class Trial(NamedTuple):
         """Nothing is left for the model to place."""
         return len(self.pins) == len(self.slots.spec.parts) and not self.slots.spec.add_more
 
-    def is_answered_by(self, sample: Sample) -> bool:
+    def is_answered_by(self, sample: Answer) -> bool:
         """A generator that decodes without masks may ignore the labels, or place nothing."""
         asked = self.problem.condition.labels
         has_labels = ((sample.labels == asked) | (asked == UNKNOWN)).all()

@@ -38,11 +38,11 @@ def finish(
     ground: Scene, elements: Sequence[Element], palette: Palette, style: Style
 ) -> tuple[Scene, list[Element]]:
     """The poster, and its elements with every choice recorded. Those draw the same poster again."""
-    chosen = _Painter(Easel(ground, settle(elements, style, ground.size), palette, style)).paint().elements
-    return _Painter(Easel(ground, chosen, palette, style)).paint().scene, chosen
+    chosen = _Composer(Easel(ground, settle(elements, style, ground.size), palette, style)).paint().elements
+    return _Composer(Easel(ground, chosen, palette, style)).paint().scene, chosen
 
 
-class _Painter:
+class _Composer:
     """Works from back to front, so that each choice sees what is really behind it."""
 
     def __init__(self, easel: Easel) -> None:

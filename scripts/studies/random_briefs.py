@@ -51,7 +51,7 @@ def random_brief(
 
     `logos` are image files with their aspect ratios. Without them, no element has an image.
     """
-    canvas = width, height = _pick(rng, CANVASES)
+    canvas = width, height = pick(rng, CANVASES)
     inset = round(min(canvas) * rng.uniform(0.03, 0.08))
     cells, subject = _cells(rng, Box(inset, inset, width - 2 * inset, height - 2 * inset))
     items = _fill(rng, cells, logos)
@@ -67,7 +67,7 @@ def random_brief(
             listed.append(item)
 
     # Briefs differ in how much they say, from labels alone to nearly everything.
-    detail = _pick(rng, (0.0, 0.3, 0.6, 0.9))
+    detail = pick(rng, (0.0, 0.3, 0.6, 0.9))
     counts: Counter[str] = Counter()
     elements, witness = [], []
     for item in listed:
@@ -87,7 +87,7 @@ def random_brief(
         brief["avoid"] = [_lengths(rng, subject, canvas)]
     if rng.random() < 0.5:
         sides = _lengths(rng, rng.integers(0, inset + 1, 4).tolist(), canvas[::-1])
-        brief["margin"] = _pick(rng, (inset, inset // 2, f"{100 * inset // max(canvas)}%", sides))
+        brief["margin"] = pick(rng, (inset, inset // 2, f"{100 * inset // max(canvas)}%", sides))
     if add_more or rng.random() < 0.2:
         brief["add_more"] = add_more
     extra = [Element(f"added{index}", item.label, item.box) for index, item in enumerate(added, 1)]
@@ -111,7 +111,7 @@ def _cells(rng: np.random.Generator, frame: Box) -> tuple[list[Box], Box | None]
     cells, before_subject = [], int(rng.integers(lanes + 1))
     for lane, depth in enumerate(depths):
         start = sum(depths[:lane]) + gap * lane + (spare + gap if lane >= before_subject else 0)
-        count = _pick(rng, (1, 2) if banner else (1, 1, 1, 1, 2, 2, 3))
+        count = pick(rng, (1, 2) if banner else (1, 1, 1, 1, 2, 2, 3))
         breadth = (across - gap * (count - 1)) // count
         cells += [place(start, depth, cell * (breadth + gap), breadth) for cell in range(count)]
     start = sum(depths[:before_subject]) + gap * before_subject
@@ -121,7 +121,7 @@ def _cells(rng: np.random.Generator, frame: Box) -> tuple[list[Box], Box | None]
 
 def _fill(rng: np.random.Generator, cells: list[Box], logos: Sequence[tuple[Path, float]]) -> list[_Item]:
     """Puts a text or a logo in each cell, all aligned alike, and lists the tallest first."""
-    lean = _pick(rng, (0, 0.5, 1))
+    lean = pick(rng, (0, 0.5, 1))
     items: list[_Item] = []
     slots = MOST_ELEMENTS
     for cell in cells:
@@ -134,7 +134,7 @@ def _fill(rng: np.random.Generator, cells: list[Box], logos: Sequence[tuple[Path
         height = min((cell.height - 2 * pad) * rng.uniform(0.65, 1), width / 2)
         image = None
         if label == LOGO:
-            image, aspect = _pick(rng, [*logos, (None, rng.uniform(1, 3))])
+            image, aspect = pick(rng, [*logos, (None, rng.uniform(1, 3))])
             height = min(height, width / aspect)
             width = height * aspect
         width, height = round(width), round(height)
@@ -142,7 +142,7 @@ def _fill(rng: np.random.Generator, cells: list[Box], logos: Sequence[tuple[Path
         top = cell.top + (cell.height - height) // 2
         underlay = Box(left - pad, top - pad, width + 2 * pad, height + 2 * pad) if backed else None
         items.append(_Item(label, Box(left, top, width, height), underlay, image))
-        slots -= 1 + backed
+        slots -= 2 if backed else 1
     return sorted(items, key=lambda item: -item.box.height)
 
 
@@ -154,11 +154,11 @@ def _fields(rng: np.random.Generator, item: _Item, canvas: tuple[int, int], deta
     # One line, at two thirds of the box's height, of letters that are wider than most.
     fitting = [phrase for phrase in PHRASES if 0.7 * len(phrase) * box.height / 1.5 <= box.width]
     if item.label == TEXT and fitting and box.height >= max(18, 0.03 * min(canvas)) and rng.random() < 0.6:
-        fields["text"] = _pick(rng, fitting)
+        fields["text"] = pick(rng, fitting)
     if item.underlay:
         fields["underlay"] = True
     if rng.random() < detail:
-        known = _pick(rng, ("size", "size", "size", "box", "box", "box", "near", "near", "near and size"))
+        known = pick(rng, ("size", "size", "size", "box", "box", "box", "near", "near", "near and size"))
         if "size" in known:
             fields["size"] = _lengths(rng, box[2:], canvas)
         if "box" in known:
@@ -190,12 +190,12 @@ def _true_relations(elements: Sequence[Element], height: int) -> Iterator[list[s
 
 def _lengths(rng: np.random.Generator, pixels: Sequence[float], extents: tuple[int, int]) -> list[Any]:
     """Writes lengths, which alternate between the two axes, as pixels, as percentages or as a mix."""
-    share = _pick(rng, (0, 0, 0.5, 1))
+    share = pick(rng, (0, 0, 0.5, 1))
     return [
         f"{100 * length / extents[index % 2]}%" if rng.random() < share else length
         for index, length in enumerate(pixels)
     ]
 
 
-def _pick(rng: np.random.Generator, options: Sequence[T]) -> T:
+def pick(rng: np.random.Generator, options: Sequence[T]) -> T:
     return options[int(rng.integers(len(options)))]

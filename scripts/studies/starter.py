@@ -3,15 +3,19 @@
 python -m scripts.studies.starter photos CANVASES [--sheets DIR]   # a folder with images/ and masks/
 python -m scripts.studies.starter saliency ECSSD                   # likewise
 python -m scripts.studies.starter refinement DATA_SET              # of generated posters
-python -m scripts.studies.starter briefs [--count 1000]
+python -m scripts.studies.starter briefs [--count 1000] [--first 0]
 """
 
 import argparse
 import json
 import tempfile
 from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
+import jax
 import numpy as np
 from PIL import Image
 from tqdm import tqdm
@@ -19,22 +23,29 @@ from tqdm import tqdm
 import ralf_jax
 from ralf_jax.data.dataset import Split
 from ralf_jax.data.tasks import NOISE
+from ralf_jax.decoding.rules import PAPER_CANVAS, rules_of
 from ralf_jax.evaluation.box_metrics import alignment_error, box_scores, has_label
 from ralf_jax.evaluation.canvas_metrics import rasterise
 from ralf_jax.evaluation.scoring import defined_mean
 from ralf_jax.layout.boxes import from_edges, to_edges
 from ralf_jax.layout.element import UNDERLAY
-from ralf_jax.layout.layouts import Layout, stack
-from ralf_jax.poster.brief import load_brief
-from ralf_jax.poster.brief.resolve import resolve
-from ralf_jax.poster.check import violations
+from ralf_jax.layout.layouts import EMPTY, Layout, stack
+from ralf_jax.poster.brief import Brief, load_brief
+from ralf_jax.poster.brief.element import to_fields
 from ralf_jax.poster.design import Design
 from ralf_jax.poster.designer import Designer
+from ralf_jax.poster.drafts import drafts, styles_for
+from ralf_jax.poster.search import ATTEMPTS, ROUND
+from ralf_jax.poster.solve.problem import named
+from ralf_jax.poster.view import View
 from ralf_jax.render.sheet import contact_sheet
 from ralf_jax.sources.photos import find_photos, read_photo
 from ralf_jax.sources.pictures import find_maps, read_map
 from ralf_jax.sources.synthetic.scenes import draw_scene
+from ralf_jax.typeset.style import shipped
 from ralf_jax.vision.perception import CANVAS_SIZE, squash
+from scripts.studies.promises import broken_promises
+from scripts.studies.random_ads import random_ad
 from scripts.studies.random_briefs import random_brief
 
 Figures = dict[str, object]
@@ -50,27 +61,54 @@ def photos(designer: Designer, args: argparse.Namespace) -> Figures:
         posters = [designer.generate(file, args.brief, n=1) for file in tqdm(files, "posters")]
         for name, results in {"wireframes": ranked, "posters": posters}.items():
             contact_sheet([each[0].to_image() for each in results], 9, 300).save(args.sheets / f"{name}.png")
-    return {"ranked": _on_masks(designer, ranked, maps), "unranked": _on_masks(designer, unranked, maps)}
+    raw = [layout for file in tqdm(files, "unfiltered") for layout in _free_samples(designer, file)]
+    return {
+        "ranked": _on_masks(designer, ranked, maps),
+        "unranked": _on_masks(designer, unranked, maps),
+        "unfiltered": _of_boxes(stack(raw), designer.model.labels),
+    }
+
+
+def _free_samples(designer: Designer, file: Path) -> list[Layout]:
+    """With no brief, and without the masks that keep boxes apart, so the model alone decides."""
+    model, view, brief = designer.model, designer.look(file), load_brief(None)
+    (draft,) = drafts(brief, shipped(), view.size, model.labels, model.config.slots)
+    (trial, *_), _ = next(designer.search(view, brief, seed=0).settings(draft, 1))
+    rules, keys = rules_of(trial.problem.condition), jax.random.split(jax.random.key(0), (1, ROUND))
+    samples = model.sample(stack([trial.inputs]), stack([rules]), keys, ATTEMPTS[0])
+    corners = np.concatenate(
+        [samples.boxes[0, ..., :2], samples.boxes[0, ..., :2] + samples.boxes[0, ..., 2:]], -1
+    )
+    boxes = from_edges(corners / np.tile(PAPER_CANVAS, 2))
+    return [
+        Layout.of(labels[labels != EMPTY], own[labels != EMPTY], slots=model.config.slots)
+        for labels, own in zip(samples.labels[0], boxes, strict=True)
+    ]
+
+
+def _of_boxes(layouts: Layout, labels: Sequence[str]) -> Figures:
+    """The product's check settles these, so they say something only of samples that it has not seen."""
+    scores, edges = box_scores(layouts, labels), to_edges(layouts.boxes)
+    return {
+        "layouts": len(edges),
+        "boxes_off_canvas": np.count_nonzero(((edges < -1e-6) | (edges > 1 + 1e-6)).any(-1)),
+        "overlay": defined_mean(scores["overlay"]),
+        "und_strict": defined_mean(scores["und_strict"]),
+        "with_underlay": np.count_nonzero(has_label(layouts, labels, UNDERLAY).any(1)) / len(edges),
+    }
 
 
 def _on_masks(designer: Designer, results: list[list[Design]], maps: np.ndarray) -> Figures:
-    labels = designer.model.labels
     layouts = stack([layout_of(designer, design) for designs in results for design in designs])
-    own = np.array([index for index, designs in enumerate(results) for _ in designs])[:, None] == range(
-        len(maps)
-    )
+    photo_of = np.array([index for index, designs in enumerate(results) for _ in designs])
+    own = photo_of[:, None] == np.arange(len(maps))
     unions = rasterise(layouts, layouts.present, maps.shape[1:]).reshape(len(own), -1).astype(np.float32)
     occlusion = unions @ maps.reshape(len(maps), -1).T / unions.sum(1, keepdims=True)
-    scores, edges = box_scores(layouts, labels), to_edges(layouts.boxes)
     return {
         "occlusion": occlusion[own].mean(),
         "occlusion_ratio": occlusion[own].mean() / occlusion[~own].mean(),
         "coverage": unions.mean(),
-        "elements": layouts.present.sum(1).mean(),
-        "boxes_off_canvas": ((edges < -1e-6) | (edges > 1 + 1e-6)).any(-1).sum(),
-        "overlay": defined_mean(scores["overlay"]),
-        "und_strict": defined_mean(scores["und_strict"]),
-        "with_underlay": has_label(layouts, labels, UNDERLAY).any(1).mean(),
+        "elements": np.count_nonzero(layouts.present, 1).mean(),
     }
 
 
@@ -82,7 +120,7 @@ def saliency(designer: Designer, args: argparse.Namespace) -> Figures:
             np.asarray(predicted.resize(mask.size, Image.Resampling.BILINEAR)) > 127,
             np.asarray(mask) > 127,
         )
-        scores.append((found & truth).sum() / (found | truth).sum())
+        scores.append(np.count_nonzero(found & truth) / np.count_nonzero(found | truth))
     return {"photos": len(scores), "mean_iou": np.mean(scores)}
 
 
@@ -97,9 +135,8 @@ def refinement(designer: Designer, args: argparse.Namespace) -> Figures:
     }
     for record in tqdm(range(min(len(split), args.count))):
         layout, size = split.layouts.take(split.starts[record]), 2 * split.sizes[record]
-        noisy = (layout.boxes + rng.normal(0, NOISE, layout.boxes.shape)).clip(0.004, 1) * layout.present[
-            :, None
-        ]
+        noisy = (layout.boxes + rng.normal(0, NOISE, layout.boxes.shape)).clip(0.004, 1)
+        noisy[~layout.present] = 0
         edges = to_edges(noisy[layout.present]) * np.tile(size, 2)
         rough = np.concatenate([edges[:, :2], edges[:, 2:] - edges[:, :2]], -1).tolist()
         brief = [
@@ -122,35 +159,61 @@ def refinement(designer: Designer, args: argparse.Namespace) -> Figures:
         "tried": min(len(split), args.count),
         "all": {"layouts": len(aligned), **{name: each.mean() for name, each in errors.items()}},
         "aligned": {
-            "layouts": aligned.sum(),
+            "layouts": np.count_nonzero(aligned),
             **{name: each[aligned].mean() for name, each in errors.items()},
         },
     }
 
 
 def briefs(designer: Designer, args: argparse.Namespace) -> Figures:
-    rng, counts = np.random.default_rng(args.seed), Counter({"met": 0, "violated": 0, "refused": 0})
+    """Every other brief is an ad with roles. `samples` counts the model's first round, before any check."""
+    counts = {kind: Counter[str]() for kind in ("boxes", "ads")}
     with tempfile.TemporaryDirectory() as folder:
-        logos = [(Path(folder, f"{aspect}.png"), aspect) for aspect in (1, 2.5, 4)]
-        for file, aspect in logos:
+        logos = {Path(folder, f"{aspect}.png"): aspect for aspect in (1, 2.5, 4)}
+        for file, aspect in logos.items():
             Image.new("RGB", (round(40 * aspect), 40), "navy").save(file)
-        for index in tqdm(range(args.count)):
-            width, height, brief, _ = random_brief(rng, logos)
-            spec = resolve(
-                load_brief(brief), width, height, designer.model.labels, designer.model.config.slots
-            )
+        for index in tqdm(range(args.first, args.first + args.count), disable=None):
+            rng, kind = np.random.default_rng([args.seed, index]), "ads" if index % 2 else "boxes"
+            if kind == "ads":
+                width, height, brief = random_ad(rng, list(logos))
+            else:
+                width, height, brief, _ = random_brief(rng, list(logos.items()))
+            view = designer.look(draw_scene([], [], rng).photo.image.resize((width, height)))
             try:
-                designs = designer.generate(
-                    draw_scene([], [], rng).photo.image.resize((width, height)), brief
-                )
+                for layout in unfiltered(designer, view, load_brief(brief)):
+                    counts[kind]["samples"] += 1
+                    if layout and not broken_promises(brief, layout, width, height):
+                        counts[kind]["samples_met"] += 1
+                layouts = [design.to_dict() for design in designer.lay_out(view, brief, args.n)]
+                faults = [
+                    fault for layout in layouts for fault in broken_promises(brief, layout, width, height)
+                ]
+                counts[kind]["violated" if faults else "met"] += 1
             except ralf_jax.InputError as error:
-                tqdm.write(f"{index}: {error}")
-                counts["refused"] += 1
-                continue
-            places = {part.id: place for place, part in enumerate(spec.parts)}
-            ordered = (sorted(d.elements, key=lambda e: places.get(e.id, len(places))) for d in designs)
-            counts["violated" if any(violations(spec, elements) for elements in ordered) else "met"] += 1
+                faults = [str(error)]
+                counts[kind]["refused"] += 1
+            if faults:
+                tqdm.write(f"{index}: {faults[0]}: {width}x{height}: {json.dumps(brief)}")
     return dict(counts)
+
+
+def unfiltered(designer: Designer, view: View, brief: Brief) -> Iterator[dict[str, Any] | None]:
+    """The search's first round, with no check or polish. None is a sample with the wrong labels."""
+    model, search = designer.model, designer.search(view, brief, seed=0)
+    tried = drafts(brief, styles_for(brief, 0, 1)[0], view.size, model.labels, model.config.slots)
+    settings = ((draft, trials) for draft in tried for trials, _ in search.settings(draft, 4) if trials)
+    for draft, trials in islice(settings, 1):
+        left_out = [f"{name!r} was left out" for name in draft.left_out]
+        for trial, sample in () if trials[0].is_pinned else search.round(trials, turn=0, attempt=0):
+            if not trial.is_answered_by(sample._replace(valid=np.True_)):
+                yield None
+                continue
+            elements = named(trial.slots.pour(trial.problem.elements(sample.labels, sample.boxes))[0])
+            yield {
+                "style": draft.style.name,
+                "warnings": left_out,
+                "elements": list(map(to_fields, elements)),
+            }
 
 
 def with_masks(folder: Path) -> tuple[list[Path], list[Image.Image]]:
@@ -161,9 +224,7 @@ def with_masks(folder: Path) -> tuple[list[Path], list[Image.Image]]:
 def layout_of(designer: Designer, design: Design) -> Layout:
     edges = np.array([e.box.edges for e in design.elements])
     labels = [designer.model.labels.index(element.label) for element in design.elements]
-    return Layout.of(
-        labels, from_edges(edges / np.tile(design.photo.size, 2)), slots=designer.model.config.slots
-    )
+    return Layout.of(labels, from_edges(edges / np.tile(design.size, 2)), slots=designer.model.config.slots)
 
 
 def main() -> None:
@@ -175,6 +236,8 @@ def main() -> None:
     parser.add_argument("--sheets", type=Path, help="photos: a folder for contact sheets")
     parser.add_argument("--brief", type=Path, default=Path(__file__).parents[2] / "examples/sale.json")
     parser.add_argument("--count", type=int, default=1000)
+    parser.add_argument("--first", type=int, default=0, help="briefs: the number of the first")
+    parser.add_argument("-n", type=int, default=4, help="briefs: layouts for each")
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     if args.measure != "briefs" and not args.data:
