@@ -23,7 +23,7 @@ from ralf_jax.poster.references import References
 from ralf_jax.poster.scoring.scorer import Scorer
 from ralf_jax.poster.slots import Slots
 from ralf_jax.poster.solve.problem import Problem
-from ralf_jax.poster.trial import Answer, Trial
+from ralf_jax.poster.trial import RawSample, Trial
 from ralf_jax.vision.perception import Percept, image_inputs
 
 ROUND = 32  # candidates to a call, always, so that the sampler is compiled once
@@ -78,7 +78,7 @@ class Search:
             for share in _SHRINKING:
                 yield self._trials(plan, share, max(count, self._framings)), spare
 
-    def round(self, trials: Sequence[Trial], turn: int, attempt: int) -> Iterator[tuple[Trial, Answer]]:
+    def round(self, trials: Sequence[Trial], turn: int, attempt: int) -> Iterator[tuple[Trial, RawSample]]:
         """Every sample of one call, valid or not, taking the trials in turn."""
         batch = list(islice(cycle(trials), turn * self._framings, (turn + 1) * self._framings))
         rules = stack([trial.problem.rules(comfortable=attempt == 0) for trial in batch])
@@ -87,7 +87,7 @@ class Search:
         samples = self.model.sample(stack([trial.inputs for trial in batch]), rules, keys, ATTEMPTS[attempt])
         fields = samples.labels, samples.boxes, samples.likelihood, samples.valid
         for index, row in np.ndindex(shape[::-1]):
-            yield batch[row], Answer(*(field[row, index] for field in fields))
+            yield batch[row], RawSample(*(field[row, index] for field in fields))
 
     def _trials(self, plan: Plan, share: float, count: int, confined: bool = True) -> list[Trial]:
         model, trials = self.model, []

@@ -18,9 +18,7 @@ from ralf_jax.poster.solve.problem import Problem, named
 from ralf_jax.typeset.roles import has_words
 
 
-class Answer(NamedTuple):
-    """One sample of the model."""
-
+class RawSample(NamedTuple):
     labels: Int[np.ndarray, " slots"]
     boxes: Float[np.ndarray, "slots 4"]
     likelihood: Float[np.ndarray, ""]
@@ -41,7 +39,7 @@ class Trial(NamedTuple):
         """Nothing is left for the model to place."""
         return len(self.pins) == len(self.slots.spec.parts) and not self.slots.spec.add_more
 
-    def is_answered_by(self, sample: Answer) -> bool:
+    def is_answered_by(self, sample: RawSample) -> bool:
         """A generator that decodes without masks may ignore the labels, or place nothing."""
         asked = self.problem.condition.labels
         has_labels = ((sample.labels == asked) | (asked == UNKNOWN)).all()
