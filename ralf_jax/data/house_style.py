@@ -82,7 +82,7 @@ def house_palette(posters: Sequence[Traits]) -> list[str]:
     is_panel = np.array([color == posters[at].panel for at, color in seen])
     is_fill = is_panel | [color in posters[at].buttons for at, color in seen]
     is_colored = np.hypot(lab[:, 1], lab[:, 2]) > _GREY
-    left, kept = np.ones(len(seen), bool), []
+    left, kept = np.ones(len(seen), bool), list[np.ndarray]()
     while left.any() and len(kept) < _MOST_COLORS:
         alike = (
             left & (np.linalg.norm(lab - each, axis=-1) < _ALIKE) for each in np.unique(lab[left], axis=0)
