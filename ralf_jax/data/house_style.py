@@ -25,6 +25,7 @@ _NOISE = 5  # levels of a channel that a JPEG may add to a flat fill
 _PLAIN = 0.85  # of an area has one colour; the rest may be buttons and logos
 _LEADING, _NO_PHOTO = 0.4, 0.97  # one colour's share: where it leads, and in a poster of type alone
 _LEAST_DEPTH = 0.15  # of the canvas: of a panel, and of the photo beside it
+_BANNER_PHOTO = 0.65  # of a banner's height, its photo's least length
 _SEAM, _SEAM_ROWS = 0.4, 3  # a photo's edge is straight: this share of a row changes within so many rows
 _LEAST_INK = 0.03  # of a text's box
 _GREY = 0.03  # a chroma
@@ -116,7 +117,8 @@ def _panel_on_top(
         return None
     is_other = _differs(pixels, color) & ~covered
     shares = is_other.mean(1)
-    ahead = minimum_filter1d(shares, depth, mode="constant", origin=-(depth // 2))  # a button ends sooner
+    span = min(depth, math.ceil(_BANNER_PHOTO * pixels.shape[1]))
+    ahead = minimum_filter1d(shares, span, mode="constant", origin=-(span // 2))  # a button ends sooner
     seam = int((ahead >= _SEAM).argmax())
     if seam < max(depth, _SEAM_ROWS) or shares[:seam].mean() > 1 - _PLAIN or not worded[:seam].any():
         return None

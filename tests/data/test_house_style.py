@@ -59,6 +59,7 @@ def test_a_panel_is_told_from_a_full_bleed_photo(draw, photo):
     assert traits(*draw(photo)).is_panel is True
     assert traits(*draw(photo, "#f4efe6", window=(60, 330, 420, 680))).is_panel is True
     assert traits(*draw(photo, size=(720, 400), window=(360, 0, 720, 400))).is_panel is True
+    assert traits(*draw(photo, size=(2400, 300), window=(2100, 0, 2400, 300))).is_panel is True
     assert traits(*draw(photo, None)).is_panel is False
 
 
