@@ -28,7 +28,8 @@ class Plan:
         self.spec, self.style, self.size, self.level = spec, style, size, level
         self.legible = min_size(spec.width, spec.height)
         self.rtl = reads_leftwards([part.content for part in spec.parts])
-        self.area = spec.inside if level == Level.LOOSE else usable_area(size, style, spec.inside)
+        margins = style.model_copy(update={"margin": 0}) if level == Level.LOOSE else style
+        self.area = usable_area(size, margins, spec.inside)
         self.underlays = {part.covers: at for at, part in enumerate(spec.parts) if part.covers is not None}
         self.apart: list[int] = []  # groups that stand by the subject, and need no room
         self.members: list[list[int]] = []  # of each group, as indices of parts

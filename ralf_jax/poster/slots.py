@@ -1,6 +1,6 @@
 """A plan on one framing: its blocks and loose elements as the model's slots, and the way back from those."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -184,22 +184,29 @@ def _loose_and_kept_clear(plan: Plan, slots: int) -> tuple[list[int], list[Box]]
     if len(plan.groups) + len(loose) <= slots:
         return loose, []
     needed = spec.related | set(plan.underlays)
-    blocks: dict[str | int, list[Box]] = {}
-    for at in loose:
-        if (box := spec.parts[at].box) and at not in needed:
-            blocks.setdefault(group_of(spec.parts[at].content) or at, []).append(box)
-    boxes = [box for each in blocks.values() for box in each]
-    if len(boxes) + len(spec.avoid) > MAX_AVOID:
-        boxes = [Box.around(each) for each in blocks.values()]
-    kept = [at for at in loose if not spec.parts[at].box or at in needed]
-    count = len(plan.groups) + len(kept)
-    if count > slots or len(boxes) + len(spec.avoid) > MAX_AVOID:
+    idle = {at: box for at in loose if (box := spec.parts[at].box) and at not in needed}
+    spare = 0 if spec.add_more else max(0, slots - len(plan.groups) - len(loose) + len(idle))
+    idle = dict(list(idle.items())[spare:])
+    kept = [at for at in loose if at not in idle]
+    has_free = spec.add_more or not all(part.box for part in spec.parts)
+    boxes = _obstacles(spec, idle) if has_free else []
+    if len(plan.groups) + len(kept) > slots or len(boxes) + len(spec.avoid) > MAX_AVOID:
         implied = len([at for at in kept if spec.parts[at].covers is not None])
         counting = f', counting {implied} from "underlay": true,' if implied else ""
         what = "elements and groups" if plan.groups else "elements"
         total = len(plan.groups) + len(loose)
         raise InputError(f"{spec.source}: elements: {total} {what}{counting} but the model has {slots} slots")
     return kept, boxes
+
+
+def _obstacles(spec: Spec, pins: Mapping[int, Box]) -> list[Box]:
+    """Each pin or, if those are too many, the box around each group of them."""
+    if len(pins) + len(spec.avoid) <= MAX_AVOID:
+        return list(pins.values())
+    blocks: dict[str | int, list[Box]] = {}
+    for at, box in pins.items():
+        blocks.setdefault(group_of(spec.parts[at].content) or at, []).append(box)
+    return [Box.around(boxes) for boxes in blocks.values()]
 
 
 def _tidy(box: Box) -> Box:
