@@ -139,3 +139,18 @@ def test_the_papers_conditions_hold_and_compile_nothing(model, task):
 def test_free_boxes_are_the_middles_of_bins(model):
     layout = layouts_of(model(conditions_for("labels", 0)), 0)
     np.testing.assert_array_equal(layout.boxes[:, :4], (to_bins(layout.boxes[:, :4]) + 0.5) / 128)
+
+
+@pytest.mark.parametrize("gap", [0.0, 9.0, 40.0])
+def test_boxes_keep_their_gap_and_their_order(model, gap):
+    condition = Condition.blank(5, 1.0, add_more=False)
+    condition.labels[:4], condition.has_size[:4] = 1, True
+    condition.boxes[:4, 2:] = np.random.default_rng(0).integers(60, 150, (4, 2)) / 512
+    rules = rules_of(condition)._replace(apart=np.asarray(True), gap=np.asarray(gap))
+    rules.before[0, 1, 1] = True
+    samples = model.sampler(model.weights, inputs_for([condition] * 2), stack([rules] * 2), KEYS, FREE)
+    boxes = np.asarray(samples.boxes)[np.asarray(samples.valid)][:, :4]
+    starts, ends = boxes[..., :2], boxes[..., :2] + boxes[..., 2:]
+    apart = np.maximum(starts[:, None] - ends[:, :, None], starts[:, :, None] - ends[:, None]).max(-1)
+    assert len(boxes) >= 16 and (starts[:, 1, 1] - ends[:, 0, 1] >= gap - 0.01).all()
+    assert gap - 0.01 <= apart[:, ~np.eye(4, dtype=bool)].min() < gap + 9

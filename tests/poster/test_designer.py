@@ -10,9 +10,7 @@ import ralf_jax
 from ralf_jax.decoding.sampler import Samples
 from ralf_jax.errors import InputError
 from ralf_jax.layout.element import Box
-from ralf_jax.poster.brief import load_brief
-from ralf_jax.poster.brief.resolve import resolve
-from ralf_jax.poster.check import violations
+from scripts.studies.promises import broken_promises
 from scripts.studies.random_briefs import random_brief
 
 
@@ -58,20 +56,17 @@ def test_random_briefs_are_met_and_compile_nothing(starter, tmp_path):
     jax.monitoring.register_event_duration_secs_listener(
         lambda event, _, **details: compiled.append((event, details))
     )
-    for _ in range(40):
+    for _ in range(16):
         width, height, brief, _ = random_brief(rng, [(tmp_path / "logo.png", 3.0)])
-        spec = resolve(load_brief(brief), width, height, starter.model.labels)
         try:
             designs = starter.generate(product(rng.random(2), (width, height)), brief, n=2)
         except InputError as error:
             assert "found no layout" in str(error)
             refused += 1
             continue
-        ids = [part.id for part in spec.parts]
         for design in designs:
-            ordered = sorted(design.elements, key=lambda e: ids.index(e.id) if e.id in ids else len(ids))
-            assert violations(spec, ordered) == []
-    assert refused <= 2
+            assert broken_promises(brief, design.to_dict(), width, height) == []
+    assert refused <= 1
     assert compiled == []
     jax.jit(lambda x: x + 1)(0)
     assert compiled

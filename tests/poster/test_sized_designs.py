@@ -9,11 +9,6 @@ from ralf_jax.vision.perception import Perception
 
 
 @pytest.fixture(scope="module")
-def coffee(starter, examples):
-    return starter.look(examples / "coffee.jpg")
-
-
-@pytest.fixture(scope="module")
 def sale(examples):
     return json.loads((examples / "sale.json").read_text())
 

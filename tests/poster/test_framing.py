@@ -1,0 +1,122 @@
+"""Framings are judged from their pixels, on photos whose subject is known."""
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+
+from ralf_jax.poster.brief import load_brief
+from ralf_jax.poster.brief.fit import Fit
+from ralf_jax.poster.drafts import drafts
+from ralf_jax.poster.framing.placement import ground_scene
+from ralf_jax.poster.framing.sizes import parse_size
+from ralf_jax.poster.scoring.scorer import Scorer
+from ralf_jax.poster.view import View
+from ralf_jax.render.raster import to_image
+from ralf_jax.sources.photos import read_photo
+from ralf_jax.typeset.style import shipped
+from ralf_jax.vision.perception import Percept
+
+SIZES = (360, 640), (540, 540), (600, 314), (300, 250), (728, 90), (160, 600)
+HEAD = np.array([153, 16, 302, 188]) / 512  # its edges in examples/astronaut.jpg, with the hair
+RED = 255, 0, 0
+WORDS = [{"role": "headline", "text": "Summer sale"}, {"role": "button", "text": "Shop now"}]
+
+
+def scene(seed, busy):
+    """A red ellipse, on noise or on a grey gradient, and its mask."""
+    rng = np.random.default_rng(seed)
+    width, height = map(int, rng.integers(200, 500, 2))
+    ramp = np.broadcast_to(np.linspace(170, 220, height)[:, None], (height, width))
+    grey = np.kron(rng.integers(0, 255, (50, 50)), np.ones((10, 10)))[:height, :width] if busy else ramp
+    photo, mask = Image.fromarray(grey.astype(np.uint8)).convert("RGB"), Image.new("L", (width, height))
+    extent = rng.uniform(0.25, 0.8, 2)
+    corner = rng.uniform(0.06, 0.94 - extent)
+    ImageDraw.Draw(mask).ellipse([*corner * photo.size, *(corner + extent) * photo.size], 255)
+    photo.paste(RED, mask=mask)
+    return photo, mask
+
+
+def offers(photo, mask, size, is_cut_out=False, words=WORDS, **fit):
+    """The most promising first."""
+    seen, size = (
+        View.of(photo, Percept(None, np.asarray(mask), None, None, None), is_cut_out),
+        parse_size(size),
+    )
+    view = View(**vars(seen) | {"size": size, "is_sized": True, "fit": Fit(**fit)})
+    (draft,) = drafts(load_brief(words), shipped(), size, ["text"], 10)
+    return list(Scorer(view).framings(draft.grouped))
+
+
+def drawn(photo, framing, size):
+    placement = framing.placement._replace(color="#000000" if framing.placement.mode == "panel" else None)
+    return np.asarray(to_image(ground_scene(photo, placement, parse_size(size)))).astype(int)
+
+
+def redness(pixels):
+    return pixels[..., 0] - pixels[..., 1] > 150
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_the_subject_stays_whole_unstretched_and_out_of_the_rooms(seed):
+    (photo, mask), size = scene(seed, busy=seed % 12 < 6), SIZES[seed % 6]
+    best = offers(photo, mask, size)[0]
+    red, scale = redness(drawn(photo, best, size)), best.placement.photo.width / photo.width
+    assert best.placement.photo.height == pytest.approx(scale * photo.height, abs=3)
+    assert np.count_nonzero(red) == pytest.approx(scale**2 * np.count_nonzero(mask), rel=0.06)
+    for left, top, right, bottom in (map(int, room.edges) for room in best.division.rooms):
+        assert np.count_nonzero(red[top:bottom, left:right]) < 0.05 * np.count_nonzero(red)
+
+
+@pytest.mark.parametrize("size", SIZES)
+def test_a_plain_ground_goes_on_with_no_seam_or_streak(size):
+    photo, mask = scene(0, busy=False)
+    extended = [each for each in offers(photo, Image.new("L", photo.size), size) if each.placement.feather]
+    plain = Image.fromarray(np.asarray(photo)[:, :1].repeat(photo.width, 1))
+    extended += [each for each in offers(photo, mask, size, mode="extend") if each.placement.feather]
+    assert extended
+    for framing in [each for each in extended if each.placement.mode == "extend"][:3]:
+        grey = drawn(plain, framing, size)[..., 1]
+        assert max(abs(np.diff(grey, axis=axis)).max() for axis in (0, 1)) <= 3
+        assert grey.min() >= 168 and grey.max() <= 222
+
+
+@pytest.mark.parametrize("size", SIZES)
+def test_a_busy_edge_is_never_extended(size):
+    for framing in offers(*scene(0, busy=True), size):
+        placement = framing.placement
+        assert not placement.feather and (placement.mode == "panel" or placement.shown == (0, 0, *size))
+
+
+@pytest.mark.parametrize("size", SIZES)
+def test_a_bust_is_never_left_floating(size):
+    bust = Image.new("RGBA", (300, 400))
+    ImageDraw.Draw(bust).ellipse((40, 20, 260, 700), RED)
+    photo = read_photo(bust)
+    for framing in offers(photo.image, photo.mask, size, is_cut_out=True):
+        assert framing.placement.photo.bottom >= framing.placement.filled.bottom
+
+
+@pytest.mark.parametrize("mode", ["crop", "extend", "panel"])
+@pytest.mark.parametrize("side", ["left", "bottom"])
+def test_the_mode_and_the_side_can_be_forced(mode, side):
+    for framing in offers(*scene(1, busy=True), (400, 300), mode=mode, side=side):
+        placement, room = framing.placement, framing.placement.room
+        assert placement.mode == mode and (placement.filled == (0, 0, 400, 300)) == (mode != "panel")
+        assert room.left < 400 - room.right if side == "left" else room.top > 300 - room.bottom
+
+
+@pytest.mark.parametrize("shape", [(32, 32), (32, 3000), (3000, 32)])
+@pytest.mark.parametrize("size", [(32, 32), (2000, 32), (32, 2000)])
+def test_extreme_shapes_with_no_subject_still_fit(shape, size):
+    photo = Image.new("RGB", shape, RED)
+    for mode in ("auto", "extend", "panel"):
+        best = offers(photo, Image.new("L", (8, 8)), size, words=["text"], mode=mode)[0]
+        assert redness(drawn(photo, best, size)).any()
+
+
+@pytest.mark.parametrize("size", ["300x100", "160x600", "728x90"])
+def test_a_head_is_kept_whole(starter, examples, size):
+    (design,) = starter.generate(examples / "astronaut.jpg", WORDS, n=1, size=size)
+    photo, shown = design.placement.photo, design.placement.shown
+    left, top, right, bottom = np.multiply(HEAD, photo[2:] * 2) + photo[:2] * 2
+    assert shown.left <= left and shown.top <= top and right <= shown.right and bottom <= shown.bottom

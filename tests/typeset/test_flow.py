@@ -1,0 +1,93 @@
+"""Seeded properties of blocks, and of the rooms that are set aside for them."""
+
+from itertools import combinations, pairwise
+
+import numpy as np
+import pytest
+
+from ralf_jax.layout.element import ALONG, Box, Content
+from ralf_jax.typeset.flow import Group
+from ralf_jax.typeset.members import Member, own_frame, text_member
+from ralf_jax.typeset.packing import Packer
+from ralf_jax.typeset.scale import scales
+from ralf_jax.typeset.style import SHIPPED, shipped
+
+WORDS = ["Fresh", "coffee", "for", "every", "single", "morning", "$29", "jiffy", "Ångström"]
+ROLES = ("kicker", "headline", "subhead", "body"), ("price", "old_price", "badge", "button"), ("legal",)
+
+
+def random_groups(rng, style):
+    groups = []
+    for roles in ROLES:
+        members = []
+        for role in (role for role in roles if role == roles[1 % len(roles)] or rng.random() < 0.7):
+            words = " ".join(rng.choice(WORDS, 1 if roles is ROLES[1] else rng.integers(1, 7)))
+            members.append(text_member(Content(words, role=role), style, own_frame(role, style, False)))
+        groups.append(Group(roles[0], tuple(members)))
+    return [*groups, Group("logo", (Member("logo", aspect=np.exp(rng.uniform(-1, 2.5))),))]
+
+
+def sizes_of(group, scale, style):
+    return [scale.size(member.role, style) if member.measured else 0 for member in group.members]
+
+
+@pytest.mark.parametrize("style", map(shipped, SHIPPED), ids=SHIPPED)
+@pytest.mark.parametrize("unit", [130, 270, 1000, 3000])
+def test_every_scale_keeps_the_hierarchy(style, unit):
+    legible = max(8, 0.016 * unit)
+    for scale in scales(style, unit, legible, 18):
+        sizes = {role: scale.size(role, style) for roles in ROLES for role in roles}
+        assert max(sizes, key=sizes.get) == "headline" and sizes["price"] > sizes["old_price"]
+        assert legible <= sizes["legal"] == min(sizes.values())
+
+
+@pytest.mark.parametrize("seed", range(27))
+def test_a_block_holds_its_members_apart_and_in_order(seed):
+    rng, style = np.random.default_rng(seed), shipped(SHIPPED[seed % len(SHIPPED)])
+    scale, room, blocks = scales(style, 500, 8, 18)[rng.integers(6, 14)], (rng.integers(300, 700), 900), 0
+    for group in random_groups(rng, style):
+        if not (block := group.flow(sizes_of(group, scale, style), scale, style, room, row=seed % 5 == 0)):
+            continue
+        blocks += 1
+        frame, align = Box(40, 60, block.width, block.height), list(ALONG)[seed % 3]
+        pieces = list(block.placed(frame, align, rtl=False))
+        assert block.width <= room[0] and sorted(p.member for p in pieces) == list(range(len(group.members)))
+        assert Box.around(piece.box for piece in pieces) == pytest.approx(frame, abs=1)
+        assert all(a.box.gap(b.box) >= 2 for a, b in combinations(pieces, 2))
+        read = sorted(piece for piece in pieces if group.members[piece.member].role != "badge")
+        assert all(a.box.right <= b.box.left or a.box.bottom <= b.box.top for a, b in pairwise(read))
+        for a, b in combinations([piece for piece in pieces if piece.baseline], 2):
+            if a.box.bottom > b.box.top:
+                assert a.box.top + a.baseline == pytest.approx(b.box.top + b.baseline, abs=0.02)
+        for piece in pieces:
+            member = group.members[piece.member]
+            if member.measured:
+                assert member.largest_size(*piece.box[2:]) >= piece.size - 1e-6
+            else:
+                assert min(piece.box[2:]) >= 14 or max(piece.box[2:]) >= 60
+        flipped = block.placed(frame, list(ALONG)[2 - seed % 3], rtl=True)
+        for piece, mirror in zip(pieces, flipped, strict=True):
+            assert mirror.box == pytest.approx(piece.box.mirrored(2 * frame.left + frame.width), abs=1)
+    assert blocks >= 2
+
+
+@pytest.mark.parametrize("seed", range(18))
+def test_the_blocks_of_a_packing_fit_its_rooms(seed):
+    rng, style = np.random.default_rng(seed), shipped(SHIPPED[seed % len(SHIPPED)])
+    area = [(520, 520), (1050, 500), (900, 200), (260, 540), (900, 1300), (400, 330)][seed % 6]
+    groups = random_groups(rng, style)
+    packer = Packer(groups, [], style, area, lambda at, scale: sizes_of(groups[at], scale, style))
+    packings = packer.packings(scales(style, np.sqrt(np.prod(area)), 8, 18))
+    assert packings
+    for packing in packings:
+        placed = [
+            group for rows in packing.rooms for columns in rows for column in columns for group in column
+        ]
+        assert sorted(placed) == list(range(len(groups))) and sum(h for _, h in packing.extents) <= area[1]
+        for rows, (width, height) in zip(packing.rooms, packing.extents, strict=True):
+            least_gap, depth = packing.gap / 2, -packing.gap / 2
+            for columns in rows:
+                blocks = [[packing.blocks[group] for group in column] for column in columns]
+                assert sum(max(b.width for b in column) + least_gap for column in blocks) - least_gap <= width
+                depth += max(sum(b.height + least_gap for b in column) for column in blocks)
+            assert depth <= height and width <= area[0]
