@@ -43,6 +43,9 @@ def warnings_of(
 
 
 def _of_the_type(scene: Scene, asked: dict[str, float | None]) -> Iterator[str]:
+    contents = [layer.element.content for layer in scene.layers if layer.element]
+    if not any(content.text or content.image for content in contents):
+        return  # boxes alone are what was asked for
     for layer in scene.layers:
         if layer.name == BACKING and not layer.element:
             yield f"{layer.group!r} needed a panel behind it to be read"

@@ -139,7 +139,8 @@ class Packer:
     def _bands(self, scales: Sequence[Scale], height: float) -> Iterator[Packing]:
         width = self._area[0]
         logos, words, offers, legal = self._logos, self._words, self._offers, self._legal
-        stack, *others = [(rows,) for rows in self._plans(width, _USUAL_BAND * self._area[1])]
+        bands: list[tuple[Rows, ...]] = [(rows,) for rows in self._plans(width, _USUAL_BAND * self._area[1])]
+        stack, *others = bands
         families: list[tuple[Form, list[tuple[Rows, ...]]]] = [("band", [stack]), ("band", others)]
         if words and offers + legal:
             ends = _tidy([[offers + legal]])

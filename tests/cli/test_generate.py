@@ -110,7 +110,7 @@ def test_a_bad_photo_neither_stops_nor_changes_the_rest(generate, examples, tmp_
     )
     assert written(tmp_path) == ["coffee.json", "rocket.json"]
     assert (tmp_path / "out/coffee.json").read_text() == alone
-    (line,) = capsys.readouterr().err.splitlines()
+    (line,) = (line for line in capsys.readouterr().err.splitlines() if "warning: " not in line)
     assert "broken.jpg" in line
 
 

@@ -77,6 +77,11 @@ def test_a_logo_is_too_small_only_under_both_limits(logos):
     assert warnings(more=logo(55)) == ("'logo' is too small to read, at 55x11 px",)
 
 
+def test_an_empty_box_is_named_only_beside_content():
+    box = [Element("note", "text", Box(30, 500, 200, 40))]
+    assert (warnings(more=box), warnings(HEADLINE, more=box)) == ((), ("'note' is an empty box",))
+
+
 def test_a_seam_and_a_cut_subject():
     panel = Placement("panel", CANVAS, Box(0, 0, 600, 450), CANVAS, "#ffffff")
     assert warnings(("headline", (30, 420, 400, 70)), placement=panel) == (

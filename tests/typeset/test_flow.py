@@ -31,7 +31,7 @@ def sizes_of(group, scale, style):
     return [scale.size(member.role, style) if member.measured else 0 for member in group.members]
 
 
-@pytest.mark.parametrize("style", map(shipped, SHIPPED), ids=SHIPPED)
+@pytest.mark.parametrize("style", [shipped(name) for name in SHIPPED], ids=SHIPPED)
 @pytest.mark.parametrize("unit", [130, 270, 1000, 3000])
 def test_every_scale_keeps_the_hierarchy(style, unit):
     legible = max(8, 0.016 * unit)
