@@ -2,7 +2,7 @@
 
     python -m scripts.build_starter DATA --work runs/starter
 
-The data takes about 40 minutes of one core, spread over all that there are. Training takes minutes on a GPU.
+The data takes about an hour of one core, spread over all that there are. Training takes minutes on a GPU.
 """
 
 import argparse
@@ -24,9 +24,15 @@ def main() -> None:
     parser.add_argument("--workers", default="0", help="input processes while training")
     args = parser.parse_args()
 
-    files = [*training_pictures(args.data).values(), *(args.data / "real_layouts" / name for name in REAL)]
-    words = ["data", "build", "synthetic", "--from", *files]
-    words += ["--canvases", str(CANVASES), "--layouts", str(LAYOUTS), "--out"]
+    # The held-out photos are left out by name, so the rest are linked into a folder of their own.
+    pictures = args.work / "pictures"
+    pictures.mkdir(parents=True, exist_ok=True)
+    for name, file in training_pictures(args.data).items():
+        if not (link := pictures / f"{name}{file.suffix}").exists():
+            link.symlink_to(file.resolve())
+    words = ["data", "build", "synthetic", "--from", pictures]
+    words += [*(args.data / "real_layouts" / name for name in REAL), "--canvases", str(CANVASES)]
+    words += ["--layouts", str(LAYOUTS), "--out"]
     data = Stage(args.work, "data", words, ["data_builders/synthetic.py"])
     words = [
         "train",
