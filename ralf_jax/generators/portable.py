@@ -1,5 +1,6 @@
 """The sampler as StableHLO, which runs with JAX alone. Its arguments and results are flat dicts of arrays."""
 
+from dataclasses import replace
 from typing import Any
 
 import jax
@@ -47,6 +48,8 @@ def flatten(tree: Any) -> dict[str, Any]:
 
 def export_sampler(model: Model) -> jax.export.Exported:
     """`call(weights, arguments)`, with weights as weights.safetensors has them, for CPU, CUDA and TPU."""
+    if model.config.precision == "auto":  # or the machine that exports would choose for all others
+        model = replace(model, config=replace(model.config, precision="float32"))
     config, blank = model.config, blank_arguments(model)
 
     def sampler(flat_weights: dict[str, Any], flat: dict[str, Any]) -> dict[str, Any]:

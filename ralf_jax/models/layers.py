@@ -4,13 +4,11 @@ from functools import partial
 from typing import NamedTuple
 
 import flax.linen as nn
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float
 
 from ralf_jax.models.config import ModelConfig
-from ralf_jax.models.precision import has_fused_attention
 
 UNIFORM = nn.initializers.variance_scaling(1 / 3, "fan_in", "uniform")
 NORMAL = nn.initializers.normal(0.02)
@@ -59,10 +57,6 @@ class Attention(nn.Module):
         train: bool,
     ) -> Float[Array, "batch n width"]:
         queries = self._split(self.query(x))
-        if mask is None and not (train and self.dropout) and has_fused_attention(queries.dtype):
-            arguments = (each.swapaxes(1, 2) for each in (queries, *source))
-            mixed = jax.nn.dot_product_attention(*arguments, implementation="cudnn")
-            return self.out(mixed.reshape(*x.shape[:2], -1))
         scores = ((queries * queries.shape[-1] ** -0.5) @ source.keys.swapaxes(2, 3)).astype(jnp.float32)
         if mask is not None:
             scores = jnp.where(mask[:, None], scores, -1e9)

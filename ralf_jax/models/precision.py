@@ -15,10 +15,6 @@ def precision(name: str) -> AbstractContextManager[Any]:
     return nn.intercept_methods(_halved) if name == "bfloat16" or (name == "auto" and fast) else nullcontext()
 
 
-def has_fused_attention(dtype: Any) -> bool:
-    return dtype == jnp.bfloat16 and _is_ampere_or_later()
-
-
 def _is_ampere_or_later() -> bool:
     device = jax.local_devices()[0]
     return "NVIDIA" in device.device_kind and float(device.compute_capability) >= 8
