@@ -46,7 +46,7 @@ def main() -> None:
     run = Stage(args.work, "run", [*words, "--workdir"], ["configs/starter.py", "ralf_jax/training/loop.py"])
     for stage in run.with_needs():
         stage.run()
-    print(f"{STARTER}: the model at step {export(str(run.path), STARTER, stablehlo=False)}")
+    print(f"{STARTER}: the model at step {export(str(run.path), STARTER, portable=False)}")
 
 
 if __name__ == "__main__":

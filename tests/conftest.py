@@ -11,6 +11,9 @@ from PIL import Image
 import ralf_jax
 from ralf_jax.cli.main import main
 
+# Before any test module is imported. Without it, Google's libraries look for a cloud metadata server.
+os.environ["NO_GCE_CHECK"] = "true"
+
 
 @pytest.fixture(scope="session")
 def test_data():

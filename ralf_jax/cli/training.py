@@ -25,6 +25,7 @@ def register(commands: argparse._SubParsersAction) -> None:
     export = commands.add_parser("export", help="write a run's latest checkpoint as a model folder")
     export.add_argument("workdir", metavar="WORKDIR")
     export.add_argument("--out", required=True, type=Path, metavar="DIR")
+    export.add_argument("--best", action="store_true", help="take the one with the lowest validation loss")
     code.add_argument(export)
     export.set_defaults(run=_export)
 
@@ -50,4 +51,4 @@ def _train(args: argparse.Namespace) -> int:
 def _export(args: argparse.Namespace) -> None:
     from ralf_jax.training.export import export
 
-    print(f"{args.out}: the model at step {export(args.workdir, args.out)}")
+    print(f"{args.out}: the model at step {export(args.workdir, args.out, best=args.best)}")

@@ -37,7 +37,7 @@ class Split:
                 f"{folder}: embedder: its keys are by {own}, and its canvases can give "
                 f"those by {', '.join(EMBEDDERS)}, but not by {embedder}"
             )
-        self.name, self.manifest["embedder"] = name, embedder or own
+        self.folder, self.name, self.manifest["embedder"] = folder, name, embedder or own
         self.labels: tuple[str, ...] = tuple(self.manifest["labels"])
         self.perception = Perception.of(self.manifest, folder)
         self._source = open_records(folder, name)

@@ -8,13 +8,14 @@ from typing import Any
 import jax
 import numpy as np
 import optax
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Float
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
 from tqdm import trange
 
 from ralf_jax.files.folders import read_arrays, write_arrays
 from ralf_jax.generators.interface import Weights
 from ralf_jax.layout.layouts import Layout, canonical_order, stack
+from ralf_jax.models.inference import inference
 from ralf_jax.models.layout_encoder import LayoutEncoder, Pretraining
 
 _CHUNK = 512
@@ -35,43 +36,55 @@ class LayoutFeatures:
 
     @classmethod
     def pretrain(
-        cls, encoder: LayoutEncoder, layouts: Layout, config: PretrainingConfig, seed: int, progress: Path
+        cls,
+        encoder: LayoutEncoder,
+        layouts: Layout,
+        config: PretrainingConfig,
+        seed: int,
+        progress: Path,
+        held_out: Layout | None = None,
     ) -> "LayoutFeatures":
-        """The file `progress` lets a stopped call go on to the same weights. It is removed at the end."""
+        """The file `progress` lets a stopped call go on to the same weights. It is removed at the end.
+
+        With `held_out`, the result is the checkpoint that does best on those layouts, and not the last.
+        """
         network, rng, key = Pretraining(encoder), np.random.default_rng(seed), jax.random.key(seed)
         rate = optax.warmup_cosine_decay_schedule(0, config.rate, config.steps // 20, config.steps + 1)
         optimizer = optax.chain(optax.clip_by_global_norm(1), optax.adamw(rate, weight_decay=0.01))
-
-        def rows() -> Int[np.ndarray, " batch"]:
-            return rng.integers(len(layouts.labels), size=config.batch)
+        layouts = _in_order(layouts)
+        held_out = _in_order(held_out) if held_out is not None and config.steps > _SAVE_EVERY else None
 
         def draw() -> Layout:
-            drawn = (layouts.take(row) for row in rows())
-            return stack([layout.take(canonical_order(layout)) for layout in drawn])
+            return layouts.take(rng.integers(len(layouts.labels), size=config.batch))
 
         @partial(jax.jit, donate_argnums=(0, 1))
-        def update(params: Weights, moments: Any, batch: Layout, step: int) -> tuple[Weights, Any]:
+        def update(params: Weights, moments: Any, batch: Layout, key: Array, step: int) -> Any:
             noise, dropout = jax.random.split(jax.random.fold_in(key, step))
             gradients = jax.grad(lambda params: network.apply(params, batch, noise, rngs=dropout))(params)
             updates, moments = optimizer.update(gradients, moments, params)
-            return optax.apply_updates(params, updates), moments  # type: ignore[return-value]
+            return optax.apply_updates(params, updates), moments
 
         params = jax.jit(network.init)(key, draw(), key)
-        moments, done = jax.jit(optimizer.init)(params), 0
+        moments, done, best = jax.jit(optimizer.init)(params), 0, {}
         if progress.exists():
             saved, (leaves, tree) = read_arrays(progress), jax.tree.flatten((params, moments))
             params, moments = jax.tree.unflatten(tree, [saved[str(at)] for at in range(len(leaves))])
-            done = int(saved["steps"])
+            done, best = int(saved["steps"]), saved.get("best", {})
         for _ in range(done):  # the batches go on from where they were
-            rows()
+            draw()
         bar = {"initial": done, "total": config.steps, "leave": False, "mininterval": 1}
         for step in trange(done, config.steps, desc="layout encoder", **bar):
-            params, moments = update(params, moments, draw(), step)
-            if (step + 1) % _SAVE_EVERY == 0:
-                leaves = jax.tree.leaves((params, moments))
-                write_arrays(progress, {"steps": step + 1} | {str(at): x for at, x in enumerate(leaves)})
+            params, moments = update(params, moments, draw(), key, step)
+            if (step + 1) % _SAVE_EVERY and step + 1 < config.steps:
+                continue
+            if held_out is not None:
+                loss = held_out_loss(encoder, params, held_out)
+                if loss < best.get("loss", np.inf):
+                    best = {"loss": loss, "encoder": jax.tree.map(np.array, params["params"]["encoder"])}
+            arrays = {str(at): leaf for at, leaf in enumerate(jax.tree.leaves((params, moments)))}
+            write_arrays(progress, {"steps": step + 1, "best": best, **arrays})
         progress.unlink(missing_ok=True)
-        return cls(encoder, jax.device_get(params["params"]["encoder"]))
+        return cls(encoder, best["encoder"] if best else jax.device_get(params["params"]["encoder"]))
 
     def __call__(self, layouts: Layout) -> Float[np.ndarray, "n width"]:
         parts = [np.zeros((0, self.encoder.width), np.float32)]
@@ -85,3 +98,21 @@ class LayoutFeatures:
 @partial(jax.jit, static_argnums=0)
 def _encode(encoder: LayoutEncoder, params: Weights, layouts: Layout) -> Float[Array, "n width"]:
     return encoder.apply({"params": params}, layouts)  # type: ignore[return-value]
+
+
+def held_out_loss(encoder: LayoutEncoder, params: Weights, layouts: Layout) -> float:
+    """The pretraining's three losses, unweighted, as its authors choose by. The noise is always the same."""
+    parts = [layouts.take(slice(start, start + _CHUNK)) for start in range(0, len(layouts.labels), _CHUNK)]
+    losses = [float(_unweighted_loss(encoder, params, part)) for part in parts]
+    return float(np.average(losses, weights=[len(part.labels) for part in parts]))
+
+
+@partial(jax.jit, static_argnums=0)
+def _unweighted_loss(encoder: LayoutEncoder, params: Weights, layouts: Layout) -> Any:
+    with inference():
+        return Pretraining(encoder, box_weight=1).apply(params, layouts, jax.random.key(0))
+
+
+def _in_order(layouts: Layout) -> Layout:
+    each = map(layouts.take, range(len(layouts.labels)))
+    return stack([layout.take(canonical_order(layout)) for layout in each])

@@ -53,6 +53,7 @@ class Pretraining(nn.Module):
     """The loss of telling jittered layouts from real ones, and of rebuilding either from its vector."""
 
     encoder: LayoutEncoder
+    box_weight: float = 10
 
     @nn.compact
     def __call__(self, layouts: Layout, key: Array) -> Float[Array, ""]:
@@ -69,6 +70,6 @@ class Pretraining(nn.Module):
         x = PostNormEncoder(encoder.depth, encoder.dropout)(nn.relu(Linear(encoder.width)(x)), present, True)
         logits, boxes = Linear(encoder.label_count)(x), nn.sigmoid(Linear(4)(x))
         errors = optax.softmax_cross_entropy_with_integer_labels(logits, layouts.labels.clip(0))
-        errors += 10 * jnp.square(boxes - layouts.boxes).sum(-1)
+        errors += self.box_weight * jnp.square(boxes - layouts.boxes).sum(-1)
         telling = optax.sigmoid_binary_cross_entropy(Linear(1)(features)[:, 0], fake)
         return telling.mean() + errors.mean(where=present)

@@ -12,8 +12,6 @@ import orbax.checkpoint as ocp
 
 from ralf_jax.generators.interface import State, Weights
 
-os.environ.setdefault("NO_GCE_CHECK", "true")  # Orbax brings libraries that look for a cloud metadata server
-
 KEPT = 2
 _METADATA_BYTES = 2**23  # a generous bound on what Orbax writes beside the arrays
 
@@ -22,32 +20,29 @@ class Checkpoints:
     """Each step's folder holds the generator's `state`, and its `weights`, which can be read without it."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder.resolve()
+        self.folder = folder.resolve()
 
     @property
     def steps(self) -> list[int]:
         """Orbax gives a folder its plain name only once it is whole."""
-        return sorted(int(path.name) for path in self._folder.glob("*") if path.name.isdigit())
+        return sorted(int(path.name) for path in self.folder.glob("*") if path.name.isdigit())
 
     @property
     def latest(self) -> int:
         return max(self.steps, default=0)
 
     def save(self, step: int, state: State, weights: Weights) -> None:
-        self._folder.mkdir(exist_ok=True)
+        self.folder.mkdir(exist_ok=True)
         self._clear_leftovers()  # those of a save that failed may be what fills the disk
-        # Once a write has failed, Orbax's threads print hundreds of lines that cannot be caught.
-        needed = _METADATA_BYTES + sum(np.asarray(leaf).nbytes for leaf in jax.tree.leaves((state, weights)))
-        if shutil.disk_usage(self._folder).free < needed:
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        _check_room(self.folder, (state, weights))
         items = {"state": ocp.args.PyTreeSave(state), "weights": ocp.args.PyTreeSave(weights)}
-        self._checkpointer().save(self._folder / str(step), ocp.args.Composite(**items))
+        self._checkpointer().save(self.folder / str(step), ocp.args.Composite(**items))
         for old in self.steps[:-KEPT]:
-            (self._folder / str(old)).rename(self._folder / f"{old}.old")
+            (self.folder / str(old)).rename(self.folder / f"{old}.old")
         self._clear_leftovers()
 
     def _clear_leftovers(self) -> None:
-        for path in self._folder.iterdir():
+        for path in self.folder.iterdir():
             if path.is_dir() and not path.name.isdigit():
                 shutil.rmtree(path)
 
@@ -55,13 +50,13 @@ class Checkpoints:
         return self._restore(step, "state", like)
 
     def weights(self, step: int) -> Weights:
-        saved = ocp.PyTreeCheckpointHandler().metadata(self._folder / str(step) / "weights").tree
+        saved = ocp.PyTreeCheckpointHandler().metadata(self.folder / str(step) / "weights").tree
         return self._restore(step, "weights", saved)
 
     def _restore(self, step: int, name: str, like: Any) -> Any:
         on_host = jax.tree.map(lambda _: ocp.RestoreArgs(np.ndarray), like)
         args = ocp.args.Composite(**{name: ocp.args.PyTreeRestore(like, restore_args=on_host)})
-        return self._checkpointer().restore(self._folder / str(step), args)[name]
+        return self._checkpointer().restore(self.folder / str(step), args)[name]
 
     def _checkpointer(self) -> ocp.Checkpointer:
         host = jax.process_index()
@@ -74,3 +69,17 @@ class Checkpoints:
         options = ocp.CompositeOptions(multiprocessing_options=alone)
         composite = ocp.CompositeCheckpointHandler(composite_options=options, handler_registry=handlers)
         return ocp.Checkpointer(composite, multiprocessing_options=alone)
+
+
+def write_plain(folder: Path, weights: Weights) -> None:
+    """A checkpoint that Orbax's `StandardCheckpointer` restores with no argument but the folder."""
+    _check_room(folder.parent, weights)
+    with ocp.StandardCheckpointer() as checkpointer:
+        checkpointer.save(folder.resolve(), weights)
+
+
+def _check_room(folder: Path, tree: Any) -> None:
+    """Once a write has failed, Orbax's threads print hundreds of lines that cannot be caught."""
+    needed = _METADATA_BYTES + sum(np.asarray(leaf).nbytes for leaf in jax.tree.leaves(tree))
+    if shutil.disk_usage(folder).free < needed:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))

@@ -38,6 +38,7 @@ class RunConfig:
     library_size: NonNegativeInt = 0  # how many training records the exported library keeps; 0 for all
     checkpoint_every: PositiveInt = 1000
     log_every: PositiveInt = 50
+    validate_every: NonNegativeInt = 1000  # 0 for never
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -46,6 +47,11 @@ class RunConfig:
         if self.generator in _PLAIN and not self.retrieval:
             return replace(self, model=replace(self.model, neighbours=0))
         return self
+
+    def validates_at(self, step: int) -> bool:
+        """At each interval, and at the end of a run that is at least one long."""
+        every = self.validate_every
+        return 0 < every <= step and (step % every == 0 or step == self.recipe.steps)
 
     def to_config_dict(self) -> ConfigDict:
         return ConfigDict(asdict(self)).lock()

@@ -96,11 +96,25 @@ def prepare_retrieval(config: RunConfig, run: Workdir, split: Split) -> Float[np
     if config.prepared and not run.layout_encoder.exists():
         _take_over(Workdir(local_copy(config.prepared)), config, run, split)
     if not run.layout_encoder.exists():
+        held_out = validation_split(split)
         features = LayoutFeatures.pretrain(
-            encoder, split.layouts, config.pretraining, config.seed, run.encoder_progress
+            encoder,
+            split.layouts,
+            config.pretraining,
+            config.seed,
+            run.encoder_progress,
+            held_out.layouts.take(held_out.starts) if held_out else None,
         )
         write_arrays(run.layout_encoder, features.params)
     return LayoutFeatures(encoder, read_arrays(run.layout_encoder))(split.layouts)
+
+
+def validation_split(train: Split) -> Split | None:
+    """In the labels of `train`, and with its kind of keys. None unless each of its records has a layout."""
+    if "val" not in train.manifest["splits"]:
+        return None
+    split = Split(train.folder, "val", embedder=train.perception.embedder)
+    return with_labels(split, train.labels) if split.counts.all() else None
 
 
 def _take_over(other: Workdir, config: RunConfig, run: Workdir, split: Split) -> None:

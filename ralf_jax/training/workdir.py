@@ -8,11 +8,20 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from flax.traverse_util import flatten_dict
 
 from ralf_jax.errors import InputError
 from ralf_jax.files.documents import checked
-from ralf_jax.files.folders import FORMAT_VERSION, holding, read_arrays, read_manifest, write_file
+from ralf_jax.files.folders import (
+    FORMAT_VERSION,
+    holding,
+    read_arrays,
+    read_manifest,
+    write_arrays,
+    write_file,
+)
+from ralf_jax.generators.interface import Weights
 from ralf_jax.generators.model import LIBRARY, Model, layout_encoder
 from ralf_jax.generators.trained_on import TrainedOn
 from ralf_jax.retrieval.library import Library
@@ -21,7 +30,7 @@ from ralf_jax.training.config import RunConfig, lessons
 from ralf_jax.vision.perception import Perception
 
 # These change nothing that is learned.
-_FREE = ("checkpoint_every", "log_every", "data.workers", "data.path", "prepared")
+_FREE = ("checkpoint_every", "log_every", "validate_every", "data.workers", "data.path", "prepared")
 
 
 class Workdir:
@@ -33,6 +42,7 @@ class Workdir:
             path / "rehearsal.safetensors",
         )
         self.checkpoints = Checkpoints(path / "checkpoints")
+        self.best = path / "best.safetensors"
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -57,6 +67,7 @@ class Workdir:
                 self.layout_encoder.unlink(missing_ok=True)
                 self.encoder_progress.unlink(missing_ok=True)
         self.rehearsal.unlink(missing_ok=True)
+        self.best.unlink(missing_ok=True)
         if self.library.exists():
             shutil.rmtree(self.library)
         run = {"format_version": FORMAT_VERSION, "kind": "run", "config": asdict(config), "dataset": dataset}
@@ -87,6 +98,10 @@ class Workdir:
         own = read_manifest(self.path, "run")["dataset"]
         return recipe(self.config, own, self.labels) == recipe(config, dataset, labels)
 
+    def keep_if_best(self, step: int, loss: float, weights: Weights) -> None:
+        if loss < (read_arrays(self.best)["loss"] if self.best.exists() else np.inf):
+            write_arrays(self.best, {"step": step, "loss": loss, "weights": weights})
+
     def _record(self, run: dict[str, Any]) -> None:
         write_file(self.path / "run.json", (json.dumps(run, indent=1) + "\n").encode())
 
@@ -111,19 +126,24 @@ class Workdir:
         own = lessons(config, Library.load(self.library).layouts)
         return own.after(TrainedOn()) if config.start else own
 
-    def model(self) -> tuple[Model, int]:
-        """The model at the latest checkpoint, and that checkpoint's step. The run may still be going."""
+    def model(self, best: bool = False) -> tuple[Model, int]:
+        """The latest checkpoint, or the best on validation, and its step. The run may still be going."""
         config, dataset = self.config, read_manifest(self.path, "run")["dataset"]
         step = self.checkpoints.latest
         if not step:
             raise InputError(f"{self.path}: has no checkpoint yet")
+        if best and not self.best.exists():
+            raise InputError(
+                f"{self.path}: has no best checkpoint, which needs a val split and validate_every steps"
+            )
+        kept = read_arrays(self.best) if best else {"step": step, "weights": self.checkpoints.weights(step)}
         model = Model(
             config.generator,
             config.model,
             self.labels,
             Perception.of(dataset, self.path),
             self.trained_on,
-            self.checkpoints.weights(step),
+            kept["weights"],
             read_arrays(self.layout_encoder) if config.model.neighbours else {},
         )
-        return model, step
+        return model, int(kept["step"])

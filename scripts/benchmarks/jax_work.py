@@ -85,7 +85,9 @@ def _all_tokens(samples: Any) -> None:
 
 
 def _flops(function: Callable[..., Any], *args: Any) -> float:
-    return jax.jit(function).lower(*args).cost_analysis()["flops"]
+    shapes = jax.eval_shape(lambda: args)
+    with jax.default_device(jax.devices("cpu")[0]):  # a GPU counts only what it has compiled
+        return jax.jit(function).lower(*shapes).cost_analysis()["flops"]
 
 
 def product(dtype: str) -> tuple[Callable[[], object], float]:

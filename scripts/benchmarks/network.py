@@ -16,6 +16,7 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any, NamedTuple
 
+from ralf_jax.models.compiler import limit_autotuning
 from ralf_jax.training.memory import keep_freed_memory
 
 # The kind of work, and our canvases and candidates. The baseline's batch is their product.
@@ -86,6 +87,7 @@ def main() -> None:
     parser.add_argument("--no-baseline", action="store_true")
     args = parser.parse_args()
 
+    limit_autotuning()
     product = apart(_ours, None, args)
     peak = product.flops / product.seconds
     print(f"Matrix product: {peak / 1e9:.0f} GFLOP/s\n")
