@@ -100,7 +100,10 @@ setup(
         "uvicorn>=0.30",
     ],
     extras_require={
-        "cuda": ["jax[cuda12]>=0.10.2"],
+        "beam": ["apache-beam>=2.79"],
+        # PyTorch's CUDA too. The cuDNN and NCCL of two CUDA versions install into the same folders.
+        "cuda": ["jax[cuda13]>=0.10.2"],
+        "cuda12": ["jax[cuda12]>=0.10.2"],  # for older drivers, and not beside PyTorch
         "tpu": ["jax[tpu]>=0.10.2"],
         "dreamsim": ["dreamsim>=0.2.1"],
         "lpips": ["lpips>=0.1.4"],

@@ -1,6 +1,7 @@
 """ralf data build, ralf library build"""
 
 import argparse
+import shlex
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -58,6 +59,14 @@ def register(commands: argparse._SubParsersAction) -> None:
     data.add_argument("--canvases", type=int, default=2000, help="synthetic: canvases (default: 2000)")
     data.add_argument("--layouts", type=int, default=48, help="synthetic: layouts on each (default: 48)")
     data.add_argument("--seed", type=int, default=0)
+    data.add_argument(
+        "--beam",
+        nargs="?",
+        const=[],
+        type=shlex.split,
+        metavar="FLAGS",
+        help='make the records on Apache Beam, with its flags as in --beam="--runner=FlinkRunner"',
+    )
     data.set_defaults(run=_data)
 
 
@@ -95,7 +104,7 @@ def _data(args: argparse.Namespace) -> None:
         prefer_maps=not args.saliency,
         **numbers,
     )
-    manifest = find_builder(args.builder).build(options, args.out)
+    manifest = find_builder(args.builder).build(options, args.out, args.beam)
     _report(args.out, manifest["splits"], manifest["dropped"])
     if "train" in manifest["splits"] and "val" not in manifest["splits"]:
         print("there are too few pictures for a val split to score on")

@@ -51,13 +51,13 @@ class PosterBuilder(tfds.core.ShardBasedBuilder, skip_registration=True):  # typ
         """Checks the sources and lists the records to make, without making any."""
 
     @classmethod
-    def build(cls, options: Options, out: Path) -> dict[str, Any]:
-        """Writes the data set folder `out`, and returns its manifest."""
+    def build(cls, options: Options, out: Path, beam: Sequence[str] | None = None) -> dict[str, Any]:
+        """Writes the data set folder `out`, and returns its manifest. `beam` is as for `RecordStore.fill`."""
         with building(out, "dataset") as home:
             review, plan = Review(options, out, "dataset"), cls.plan(options)
             store = RecordStore(home, [job for jobs in plan.jobs.values() for job in jobs])
             _take_over(out, store)
-            store.fill(out.name, plan.dropped, plan.is_pure_python)
+            store.fill(out.name, plan.dropped, plan.is_pure_python, beam)
             plan, keys = _made(plan, store, out)
             manifest = {
                 "builder": cls.name,

@@ -17,6 +17,7 @@ import jax
 import numpy as np
 from tqdm import tqdm
 
+from ralf_jax.data.beam import map_on_beam
 from ralf_jax.data.plan import Job, PictureError
 from ralf_jax.data.records import Example, to_example
 from ralf_jax.errors import InputError
@@ -76,10 +77,25 @@ class RecordStore:
     def __setitem__(self, key: str, example: Example) -> None:
         _write(self._cache.path(key, ".npz"), example)
 
-    def fill(self, title: str, dropped: Counter[str], is_pure_python: bool = False) -> None:
-        """Makes the records that it lacks, but for those whose picture is at fault."""
+    def fill(
+        self,
+        title: str,
+        dropped: Counter[str],
+        is_pure_python: bool = False,
+        beam: Sequence[str] | None = None,
+    ) -> None:
+        """Makes the records that it lacks, but for those whose picture is at fault.
+
+        With `beam`, which holds Apache Beam's flags, they are made on that.
+        """
         work = {key: job for key, job in zip(self.keys, self._jobs, strict=True) if key not in self}
         files, total = [self._cache.path(key, ".npz") for key in work], len(self.keys)
+        if beam is not None:
+            pairs = list(zip(files, work.values(), strict=True))
+            chunks = [pairs[start : start + _CHUNK] for start in range(0, len(pairs), _CHUNK)]
+            for cause in map_on_beam(_make, chunks, self._cache.folder, beam):
+                skip(dropped, BAD_PICTURES, cause)
+            return
         pool: Executor = ThreadPoolExecutor(_THREADS)  # the backbone and the codecs release the interpreter
         if is_pure_python and len(work) >= _WORTH_PROCESSES:
             pool = ProcessPoolExecutor(mp_context=get_context("spawn"), initializer=_start_worker)
