@@ -4,7 +4,7 @@
 #   scripts/tpu.sh NAME ZONE train --config paper:pku --config.data.batch=256 \
 #       --config.data.path=gs://BUCKET/pku --workdir gs://BUCKET/run
 #
-# The VM must exist, with Python 3.11 to 3.13 as $PYTHON (default python3). After a preemption, run it again.
+# The VM must exist. Its own Python may be too old, so uv fetches one. After a preemption, run this again.
 set -euo pipefail
 if (($# < 3)); then
     sed -n '2,7s/^# \?//p' "$0" >&2
@@ -21,6 +21,7 @@ tpu=(gcloud compute tpus tpu-vm)
 "${tpu[@]}" ssh "$name" --zone "$zone" --worker all --command "
     set -e
     rm -rf .ralf-jax/source && mkdir -p .ralf-jax/source && tar -xf ralf-jax.tar -C .ralf-jax/source
-    $(printf %q "${PYTHON:-python3}") -m venv .ralf-jax/venv
-    .ralf-jax/venv/bin/pip install --quiet './.ralf-jax/source[tpu]'
+    python3 -m pip install --quiet --upgrade --target .ralf-jax/uv uv
+    .ralf-jax/uv/bin/uv venv --quiet --allow-existing --python $(printf %q "${PYTHON:-3.12}") .ralf-jax/venv
+    .ralf-jax/uv/bin/uv pip install --quiet --python .ralf-jax/venv --reinstall-package ralf-jax './.ralf-jax/source[tpu]'
     .ralf-jax/venv/bin/ralf $(printf '%q ' "$@")--cluster"
