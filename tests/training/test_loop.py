@@ -1,4 +1,5 @@
 import errno
+import io
 import json
 import os
 import shutil
@@ -14,9 +15,11 @@ import fsspec
 import jax
 import numpy as np
 import pytest
+from PIL import Image
 from tensorboardX.proto.event_pb2 import Event
 
 from ralf_jax.cli.main import main
+from ralf_jax.generators.model import Model
 from ralf_jax.generators.trained_on import TrainedOn
 from ralf_jax.retrieval.library import Library
 from ralf_jax.training.remote import local_copy
@@ -35,6 +38,28 @@ def die(event, args):
 sys.addaudithook(die)
 main(sys.argv[1:])
 """
+# Host 0 prepares slowly. Any host that meanwhile enters a collective, which would time out, fails.
+SLOW_TO_PREPARE = """
+import pathlib, sys, time
+from jax.experimental import multihost_utils
+from ralf_jax.cli.main import main
+from ralf_jax.training import loop
+
+prepared = pathlib.Path(sys.argv[sys.argv.index("--workdir") + 1]).with_name("prepared")
+prepare, broadcast = loop.prepare_retrieval, multihost_utils.broadcast_one_to_all
+
+def slowly(*arguments):
+    time.sleep(2)
+    prepared.touch()
+    return prepare(*arguments)
+
+def checked(tree):
+    assert prepared.exists() or not isinstance(tree, tuple)
+    return broadcast(tree)
+
+loop.prepare_retrieval, multihost_utils.broadcast_one_to_all = slowly, checked
+sys.exit(main(sys.argv[1:]))
+"""
 
 
 @pytest.fixture(scope="module")
@@ -52,10 +77,11 @@ def finished(words, tmp_path_factory):
 
 
 def start(*words, program=("-m", "ralf_jax.cli.main"), **environment):
-    return subprocess.Popen([sys.executable, *program, *map(str, words)], env={**os.environ, **environment})
+    command = [sys.executable, *program, *map(str, words)]
+    return subprocess.Popen(command, env={**os.environ, **environment}, process_group=0)
 
 
-def losses(workdir):
+def summaries(workdir, tag):
     """Reads the TensorBoard files: each record is a length, a checksum, an event and a checksum."""
     found = {}
     for file in sorted((workdir / "tensorboard").iterdir()):
@@ -63,8 +89,12 @@ def losses(workdir):
         while data:
             length = int.from_bytes(data[:8], "little")
             event, data = Event.FromString(data[12 : 12 + length]), data[16 + length :]
-            found.update((event.step, v.simple_value) for v in event.summary.value if v.tag == "loss")
-    return [found[step] for step in sorted(found)]
+            found.update((event.step, value) for value in event.summary.value if value.tag == tag)
+    return dict(sorted(found.items()))
+
+
+def losses(workdir):
+    return [value.simple_value for value in summaries(workdir, "loss").values()]
 
 
 def assert_same_weights(a, b):
@@ -84,11 +114,13 @@ def test_four_devices_give_the_losses_of_one(words, finished, tmp_path):
     np.testing.assert_allclose(losses(tmp_path), losses(finished), rtol=2e-4)
 
 
-def on_two_hosts(*words):
+def on_two_hosts(*words, **options):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{probe.getsockname()[1]}"
-    hosts = [start(*words, "--coordinator", address, "--hosts", 2, "--host", host) for host in range(2)]
+    hosts = [
+        start(*words, "--coordinator", address, "--hosts", 2, "--host", host, **options) for host in range(2)
+    ]
     try:
         assert [host.wait(300) for host in hosts] == [0, 0]
     finally:
@@ -97,9 +129,11 @@ def on_two_hosts(*words):
 
 
 @pytest.mark.slow
-def test_two_hosts_resume_with_the_losses_of_one(words, finished, tmp_path):
+def test_two_hosts_wait_for_each_other_and_resume_with_the_losses_of_one(words, finished, tmp_path):
     shutil.copytree(finished, tmp_path / "run", ignore=shutil.ignore_patterns(str(STEPS), "tensorboard"))
-    on_two_hosts(*words, "--workdir", tmp_path / "run")
+    words = [*words, f"--config.validate_every={STEPS - 1}", "--workdir", tmp_path / "run"]
+    on_two_hosts(*words, program=("-c", SLOW_TO_PREPARE))
+    assert list(summaries(tmp_path / "run", "validation/loss")) == [STEPS - 1, STEPS]
     np.testing.assert_allclose(losses(tmp_path / "run"), losses(finished)[8:], rtol=2e-4)
 
 
@@ -119,9 +153,11 @@ def test_a_run_killed_while_saving_resumes_to_the_same_weights(words, finished, 
     assert_same_weights(tmp_path, finished)
 
 
-def test_sigterm_saves_first_and_a_second_run_is_refused(words, tmp_path, capsys):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_to_the_whole_job_saves_first_and_a_second_run_is_refused(number, words, tmp_path, capsys):
     words = [
         *words,
+        "--config.data.workers=1",
         "--config.recipe.steps=99999",
         "--config.checkpoint_every=99999",
         "--workdir",
@@ -134,9 +170,30 @@ def test_sigterm_saves_first_and_a_second_run_is_refused(words, tmp_path, capsys
         assert main(words) == 2
         assert "another run is using this folder" in capsys.readouterr().err
     finally:
-        process.terminate()
+        os.killpg(process.pid, number)  # as a terminal or Slurm does, so the input worker gets it too
     assert process.wait() == 1
     assert Workdir(tmp_path).checkpoints.steps == [len(losses(tmp_path))]
+
+
+def test_validation_is_logged_changes_no_weight_and_keeps_the_best(words, finished, tmp_path, capsys):
+    run = tmp_path / "run"
+    assert main([*words, "--config.validate_every=5", "--workdir", str(run)]) == 0
+    assert_same_weights(run, finished)
+    logged = {step: each.simple_value for step, each in summaries(run, "validation/loss").items()}
+    assert list(logged) == list(summaries(run, "validation/occ")) == [5, 10, STEPS]
+    assert logged[STEPS] < logged[5] and logged[STEPS] == pytest.approx(losses(run)[-1], rel=0.2)
+    sheet = summaries(run, "validation/samples")[STEPS].image
+    assert Image.open(io.BytesIO(sheet.encoded_image_string)).size == (sheet.width, sheet.height)
+    assert Workdir(run).model(best=True)[1] == min(logged, key=logged.get)
+
+    earlier = Workdir(run).checkpoints.weights(10)
+    Workdir(run).keep_if_best(10, 0.0, earlier)
+    Workdir(run).keep_if_best(STEPS, 0.1, Workdir(run).checkpoints.weights(STEPS))
+    assert main(["export", str(run), "--best", "--out", str(tmp_path / "model")]) == 0
+    assert "the model at step 10" in capsys.readouterr().out
+    jax.tree.map(np.testing.assert_array_equal, Model.load(tmp_path / "model").weights, earlier)
+    assert main(["export", str(finished), "--best", "--out", str(tmp_path / "none")]) == 2
+    assert "has no best checkpoint" in capsys.readouterr().err
 
 
 def test_a_changed_config_is_refused(words, finished, capsys):
