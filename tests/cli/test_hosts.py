@@ -39,7 +39,14 @@ def test_slurms_tasks_use_every_gpu_of_two_nodes(tasks, local, seen, expected, m
     assert used == list(expected)
 
 
-def test_training_leaves_a_cloud_machine_its_credentials_and_xla_knows_our_flags():
+@pytest.fixture
+def gpu_plugin(tmp_path, monkeypatch):
+    (tmp_path / "jax_plugins").mkdir()
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+
+
+def test_training_leaves_a_cloud_machine_its_credentials_and_xla_knows_our_flags(gpu_plugin):
     program = """
 import os, sys
 sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinfo") and os._exit(3))
@@ -55,7 +62,7 @@ assert "--xla_gpu_enable_triton_gemm=false" in os.environ["XLA_FLAGS"] and jax.j
     subprocess.run([sys.executable, "-c", program], env=environment, check=True)
 
 
-def test_the_users_own_xla_flags_win(monkeypatch):
+def test_the_users_own_xla_flags_win(gpu_plugin, monkeypatch):
     monkeypatch.setenv("XLA_FLAGS", "--xla_gpu_enable_triton_gemm=true")
     limit_autotuning()
     assert [flag for flag in os.environ["XLA_FLAGS"].split() if "triton" in flag] == [
