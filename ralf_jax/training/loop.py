@@ -104,8 +104,8 @@ def _steps(
     def advance(state: State, batch: Batch, seed: int, step: int) -> Any:
         return generator.update(state, batch, jax.random.fold_in(jax.random.key(seed), step + 1))
 
-    shardings = {"in_shardings": (whole, divided, whole, whole), "out_shardings": whole}
-    update = jax.jit(advance, donate_argnums=0, **shardings)
+    given = whole, divided, whole, whole
+    update = jax.jit(advance, in_shardings=given, out_shardings=whole, donate_argnums=0)
     state = jax.make_array_from_process_local_data(whole, jax.device_get(state))
     pending, since, last = [], time.monotonic(), config.recipe.steps
     with (

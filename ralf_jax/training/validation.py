@@ -1,5 +1,6 @@
 """How a run does on its validation split: the loss, the metrics of sampled layouts, and a sheet of them."""
 
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -65,7 +66,7 @@ class Validation:
         for number, batch in enumerate(self._batches):
             key, conditions = jax.random.key(number), batch.inputs.condition
             size = len(conditions.labels)
-            rules = stack([rules_of(conditions._make(x[at] for x in conditions)) for at in range(size)])
+            rules = stack([rules_of(jax.tree.map(itemgetter(at), conditions)) for at in range(size)])
             given = batch.inputs, rules, jax.random.split(key, (size, 1)), Sampling()
             samples = jax.device_get(self._sample(self._generator.weights(state), *given))
             parts.append(to_layouts(samples.labels[:, 0], samples.boxes[:, 0]))

@@ -136,6 +136,7 @@ class Workdir:
             raise InputError(
                 f"{self.path}: has no best checkpoint, which needs a val split and validate_every steps"
             )
+        kept: dict[str, Any]
         kept = read_arrays(self.best) if best else {"step": step, "weights": self.checkpoints.weights(step)}
         model = Model(
             config.generator,
