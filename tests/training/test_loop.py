@@ -38,6 +38,16 @@ def die(event, args):
 sys.addaudithook(die)
 main(sys.argv[1:])
 """
+# Its input is slower than its steps, so no batch lies ready when a signal comes.
+SLOW_INPUT = """
+import sys, time
+from ralf_jax.cli.main import main
+from ralf_jax.training import loop
+
+batches = loop.batches
+loop.batches = lambda *arguments: batches(*arguments).map(lambda batch: time.sleep(0.1) or batch)
+sys.exit(main(sys.argv[1:]))
+"""
 # Host 0 prepares slowly. Any host that meanwhile enters a collective, which would time out, fails.
 SLOW_TO_PREPARE = """
 import pathlib, sys, time
@@ -163,9 +173,9 @@ def test_a_signal_to_the_whole_job_saves_first_and_a_second_run_is_refused(numbe
         "--workdir",
         str(tmp_path),
     ]
-    process = start(*words)
+    process = start(*words, program=("-c", SLOW_INPUT))
     try:
-        while process.poll() is None and sum(f.stat().st_size for f in tmp_path.glob("tensorboard/*")) < 500:
+        while process.poll() is None and sum(f.stat().st_size for f in tmp_path.glob("tensorboard/*")) < 3000:
             time.sleep(0.1)
         assert main(words) == 2
         assert "another run is using this folder" in capsys.readouterr().err
