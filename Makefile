@@ -27,7 +27,7 @@ lint: $(VENV)/.installed-dev
 extras: $(EXTRAS)/.installed
 	$(EXTRAS)/bin/python -c 'import apache_beam, dreamsim, lpips, openai, peft, transformers'  # or their tests would only skip
 	$(EXTRAS)/bin/python -m pytest tests/vision/test_*parity.py tests/vision/test_torch_embedders.py \
-		tests/pairs/test_real_models.py tests/data/test_beam.py tests/test_cuda_extra.py
+		tests/pairs/test_real_models.py tests/data/test_beam.py tests/test_cuda_extra.py tests/official
 
 $(VENV)/pyvenv.cfg $(EXTRAS)/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13))' || \
@@ -44,5 +44,5 @@ $(VENV)/.installed-dev: setup.py | $(VENV)/pyvenv.cfg
 
 $(EXTRAS)/.installed: setup.py | $(EXTRAS)/pyvenv.cfg
 	$(EXTRAS)/bin/python -m pip install --quiet --no-compile torch==2.14.1 torchvision==0.29.1
-	$(EXTRAS)/bin/python -m pip install --quiet --editable '.[parity,dreamsim,lpips,mason,beam]' 'transformers[serving]' pytest
+	$(EXTRAS)/bin/python -m pip install --quiet --editable '.[parity,torch,dreamsim,lpips,mason,beam]' 'transformers[serving]' pytest
 	@touch $@

@@ -119,6 +119,7 @@ setup(
         ],
         "ocr": ["onnxruntime>=1.20", "rapidocr>=3.10,<4"],
         "onnx": ["onnxruntime>=1.20"],
+        "torch": ["torch>=2.6"],  # only to read the authors' checkpoints
         "reproduce": ["matplotlib>=3.9"],
         "parity": ["torch>=2.13", "transformers>=5.0"],
         "dev": [

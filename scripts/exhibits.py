@@ -20,8 +20,10 @@ from scripts.experiments import Experiment
 from scripts.probe import Probe
 
 PUBLISHED = json.loads(Path(__file__).with_name("paper_figures.json").read_text(encoding="utf-8"))
-UNLIKE = "align", "density", "coverage", "fid"
-FOOTNOTE = r"\* Not comparable with the paper: our FID network is another, and our Align ignores padding."
+_BY_FID_NETWORK = "density", "coverage", "fid"
+_FOOTNOTE = (
+    r"\* Not comparable with the paper: our Align ignores padding, and FID, Den and Cov need the authors' network."
+)
 _SHOWN = 6
 
 
@@ -43,6 +45,10 @@ class RunResult(NamedTuple):
 
 
 Results = Mapping[str, RunResult]  # by the method's name
+
+
+def with_footnotes(parts: Sequence[str]) -> str:
+    return "\n\n".join([*parts, _FOOTNOTE])
 
 
 def exhibit(block: Experiment, results: Results, data: Path, out: Path) -> str:
@@ -67,8 +73,11 @@ def _scores(block: Experiment, results: Results) -> str:
         if name in published:
             rows[f"{name} (paper)"] = published[name]
     protocol = last["protocol"]
-    used = f"Retrieval: {protocol['retrieval']}. Saliency: {protocol['saliency']}. Step: {protocol['step']}."
-    return f"{table(rows, UNLIKE)}\n\n{used}"
+    used = f"Retrieval: {protocol['retrieval']}. Saliency: {protocol['saliency']}."
+    used += f" Step: {protocol['step']}." if protocol["step"] else " The authors' weights."
+    is_theirs = (protocol["fid_trained_on"] or {}).get("published")
+    unlike = ("align",) if is_theirs else ("align", *_BY_FID_NETWORK)
+    return f"{table(rows, unlike)}\n\n{used}"
 
 
 def _sizes(block: Experiment, results: Results) -> str:

@@ -2,6 +2,7 @@
 
     python -m scripts.reproduce --out runs/paper --list
     python -m scripts.reproduce --out runs/paper --tables 1 2 --figures 5
+    python -m scripts.reproduce --out runs/released --released cache.zip
 
 Any --config.NAME=VALUE goes to every training run. See docs/benchmark.md.
 """
@@ -13,9 +14,11 @@ from pathlib import Path
 
 from ralf_jax.errors import InputError
 from ralf_jax.generators.model import GENERATORS
+from ralf_jax.data.neighbours import PAPER_EMBEDDER
 from ralf_jax.layout.conditions import PAPER_TASKS
-from scripts.exhibits import FOOTNOTE, RunResult, exhibit
+from scripts.exhibits import RunResult, exhibit, with_footnotes
 from scripts.experiments import FIGURES, LAYOUT_DM, TABLES, Experiment, Method, Sweeps, blocks
+from scripts.released import RELEASED_TABLES, released_exhibits
 from scripts.stages import Stage
 
 HUB = {"pku": "creative-graphic-design/PKU-PosterLayout", "cgl": "creative-graphic-design/CGL-Dataset"}
@@ -24,13 +27,14 @@ HUB = {"pku": "creative-graphic-design/PKU-PosterLayout", "cgl": "creative-graph
 class Pipeline:
     def __init__(self, args: argparse.Namespace, overrides: list[str]) -> None:
         self.args, self.overrides = args, overrides
+        self.embedder = args.embedder or PAPER_EMBEDDER
 
     def data(self, name: str) -> Stage:
-        source = getattr(self.args, name)
+        source = getattr(self.args, name) or HUB[name]
         words = ["data", "build", name, "--from", Path(source) if Path(source).exists() else source]
         if self.args.splits:
             words += ["--splits", self.args.splits / name]
-        words += ["--backbone", "pixels", "--embedder", self.args.embedder, "--decoys", "0", "--out"]
+        words += ["--backbone", "pixels", "--embedder", self.embedder, "--decoys", "0", "--out"]
         return Stage(self.args.out, f"data-{name}", words, ["data_builders", "ralf_jax/data"])
 
     def training(self, block: Experiment, method: Method) -> Stage:
@@ -60,6 +64,8 @@ class Pipeline:
 
     def _train(self, name: list[str], choice: list[str], settings: list) -> Stage:
         words = ["train", "--config", f"{self.args.config}:{','.join(choice)}"]
+        if self.embedder != PAPER_EMBEDDER:  # asked for by name, and given under each table
+            words += ["--config.data.paper_neighbours=false"]
         words += ["--config.data.path", self.data(choice[0]), *self.overrides, *settings, "--workdir"]
         code = ["configs", self.args.config, "ralf_jax/training/loop.py"]
         return Stage(self.args.out, "-".join(name), words, code)
@@ -67,6 +73,8 @@ class Pipeline:
 
 def chosen_blocks(args: argparse.Namespace) -> list[Experiment]:
     tables, figures = (args.tables, args.figures) if args.tables or args.figures else (TABLES, FIGURES)
+    if args.released and not args.tables:
+        tables, figures = RELEASED_TABLES, ""
     wanted, chosen = [f"Table {name}" for name in tables] + [f"Figure {name}" for name in figures], []
     for block in blocks(args.datasets, Sweeps(args.records, args.neighbours, args.retrievers)):
         methods = [method for method in block.methods if method.generator in args.generators]
@@ -78,6 +86,7 @@ def chosen_blocks(args: argparse.Namespace) -> list[Experiment]:
 def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--out", required=True, type=Path)
+    parser.add_argument("--released", type=Path, metavar="CACHE", help="score the authors' models, and train none")
     parser.add_argument("--list", action="store_true", help="show the runs, and do none")
     for name, names in {"tables": TABLES, "figures": FIGURES}.items():
         parser.add_argument(f"--{name}", nargs="+", type=str.upper, choices=list(names), default=[])
@@ -89,12 +98,12 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--datasets", nargs="+", choices=list(HUB), default=list(HUB))
     parser.add_argument("--tasks", nargs="+", choices=PAPER_TASKS, default=PAPER_TASKS)
     for name, source in HUB.items():
-        parser.add_argument(f"--{name}", default=source, help=f"a folder, or a hub name (default: {source})")
+        parser.add_argument(f"--{name}", help=f"a folder, or a hub name (default: {source})")
     parser.add_argument(
         "--splits", type=Path, help="RALF's split lists, in pku/ and cgl/ (default: download)"
     )
     parser.add_argument("--neighbour-lists", type=Path, help="the published neighbours, in pku/ and cgl/")
-    parser.add_argument("--embedder", default="dreamsim")
+    parser.add_argument("--embedder", help="default: dreamsim, or with --released that of ralf import")
     parser.add_argument("--config", default="paper", help="a config that takes the same words as paper")
     parser.add_argument(
         "--evaluate", default="", metavar="FLAGS", help='for ralf evaluate, as --evaluate="--no-shm"'
@@ -103,16 +112,26 @@ def main(argv: list[str] | None = None) -> None:
     if overrides and not overrides[0].startswith("--config."):
         parser.error(f"unrecognized arguments: {' '.join(overrides)}")
 
-    pipeline, chosen = Pipeline(args, overrides), chosen_blocks(args)
+    if args.released and (overrides or args.figures or args.cgl or set(args.tables) - set(RELEASED_TABLES)):
+        parser.error(f"--released: gives Tables {', '.join(RELEASED_TABLES)} only, and takes no --cgl or --config.NAME")
+
+    chosen = chosen_blocks(args)
+    parts = released_exhibits(args, chosen) if args.released else trained_exhibits(args, overrides, chosen)
+    if not args.list:
+        text = with_footnotes(parts)
+        (args.out / "tables.md").write_text(text + "\n", encoding="utf-8")
+        print(text)
+
+
+def trained_exhibits(args: argparse.Namespace, overrides: list[str], chosen: list[Experiment]) -> list[str]:
+    pipeline = Pipeline(args, overrides)
     goals = [pipeline.data(block.tested) for block in chosen]
     goals += [pipeline.evaluation(block, method) for block in chosen for method in block.methods]
     stages = {stage.path: stage for goal in goals for stage in goal.with_needs()}
     for stage in stages.values():
-        print(f"[{'done' if stage.done else 'to do'}] {stage.command}", flush=True)
-        if not args.list:
-            stage.run()
+        stage.run(args.list)
     if args.list:
-        return
+        return []
     parts = []
     for block in chosen:
         results = {
@@ -122,9 +141,7 @@ def main(argv: list[str] | None = None) -> None:
             for method in block.methods
         }
         parts.append(exhibit(block, results, pipeline.data(block.tested).path, args.out))
-    text = "\n\n".join([*parts, FOOTNOTE])
-    (args.out / "tables.md").write_text(text + "\n", encoding="utf-8")
-    print(text)
+    return parts
 
 
 if __name__ == "__main__":

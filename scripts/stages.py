@@ -43,8 +43,9 @@ class Stage:
                 yield from word.with_needs()
         yield self
 
-    def run(self) -> None:
-        if self.done:
+    def run(self, only_show: bool = False) -> None:
+        print(f"[{'done' if self.done else 'to do'}] {self.command}", flush=True)
+        if self.done or only_show:
             return
         self._mark.unlink(missing_ok=True)
         if main(self._argv):

@@ -27,6 +27,12 @@ def register(commands: argparse._SubParsersAction) -> None:
     )
     parser.add_argument("--fid-network", type=Path, metavar="FILE", help="that of an earlier report")
     parser.add_argument("--seeds", type=int, default=3, help="how many sampling seeds (default: 3)")
+    parser.add_argument(
+        "--top-k",
+        type=int,
+        metavar="K",
+        help="sample among the K likeliest; 1 is greedy (default: 5, but 1 for refinement)",
+    )
     parser.add_argument("--limit", type=int, metavar="N", help="only the first N canvases")
     parser.add_argument("--no-shm", action="store_true", help="skip R_shm, which downloads and runs VGG16")
     code.add_argument(parser)
@@ -41,15 +47,17 @@ def _run(args: argparse.Namespace) -> None:
     from ralf_jax.files.folders import check_replaceable
     from ralf_jax.training.evaluate import evaluate
 
-    for name in ("seeds", "limit"):
+    for name in ("seeds", "limit", "top_k"):
         if getattr(args, name) is not None and getattr(args, name) < 1:
-            raise InputError(f"--{name}: must be at least 1")
-    for name in ("task", "library", "neighbour_lists"):
+            raise InputError(f"--{name.replace('_', '-')}: must be at least 1")
+    for name in ("task", "library", "neighbour_lists", "top_k"):
         if args.layouts and getattr(args, name):
             raise InputError(f"--{name.replace('_', '-')}: applies to a model, not to --layouts")
     check_replaceable(args.out, "report")
     names = ("data", "split", "task", "seeds", "limit", "saliency_maps", "neighbour_lists", "fid_network")
-    settings = EvaluationSettings(**{name: getattr(args, name) for name in names}, shm=not args.no_shm)
+    settings = EvaluationSettings(
+        **{name: getattr(args, name) for name in names}, top_k=args.top_k, shm=not args.no_shm
+    )
     if args.layouts:
         report = evaluate_file(args.layouts, settings)
     else:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from ralf_jax.cli import code, data, doctor, evaluate, generate, hosts, pairs, resize, serve, styles, training
+from ralf_jax.cli import code, data, doctor, evaluate, generate, hosts, importing, pairs, resize, serve, styles, training
 from ralf_jax.errors import InputError
 from ralf_jax.models.compiler import limit_autotuning
 
@@ -22,7 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(100_000)  # importing and tracing make many objects that last, and sweeping them is slow
     parser = _Parser(prog="ralf", description="Content-aware poster layout.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (generate, styles, resize, serve, data, training, evaluate, doctor, pairs):
+    for module in (generate, styles, resize, serve, data, training, evaluate, importing, doctor, pairs):
         module.register(commands)
     try:
         args, rest = parser.parse_known_args(argv)

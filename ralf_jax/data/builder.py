@@ -24,7 +24,7 @@ from ralf_jax.data.store import RecordStore, building
 from ralf_jax.errors import InputError
 from ralf_jax.files.cache import digest
 from ralf_jax.files.documents import read_json
-from ralf_jax.files.folders import write_folder
+from ralf_jax.files.folders import write_file, write_folder
 from ralf_jax.sources.benchmarks.published import STEMS
 from ralf_jax.vision.perception import CANVAS_SIZE, MAP_GRID, PATCH_CHANNELS, PATCH_GRID, UNFRAMED
 
@@ -71,6 +71,8 @@ class PosterBuilder(tfds.core.ShardBasedBuilder, skip_registration=True):  # typ
             }
             with write_folder(out, "dataset", manifest) as draft:
                 cls(keys, store, draft / "tfds")._write(draft)
+                for name, content in options.attached.items():
+                    write_file(draft / name, content)
                 if plan.posters:
                     manifest |= review.write(plan, draft)
         return manifest

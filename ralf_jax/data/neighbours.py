@@ -10,6 +10,14 @@ from ralf_jax.data.records import NO_STYLE
 from ralf_jax.retrieval.published import published_neighbours
 
 
+LISTS = "neighbours"  # the folder of the published lists, inside a data set that brings them
+PAPER_EMBEDDER = "dreamsim"
+
+
+def own_lists(dataset: Path) -> Path | None:
+    return dataset / LISTS if (dataset / LISTS).is_dir() else None
+
+
 class Neighbours:
     """A real search of the split, or for generated posters at times others of the same style.
 

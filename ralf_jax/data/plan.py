@@ -37,6 +37,7 @@ class Options:
     saliency_maps: tuple[Path, ...] = ()  # folders of given maps, in place of any that the source has
     prefer_maps: bool = True  # given maps, if there are any, replace the backbone's own saliency
     hold_out: bool = True  # a val split, from a source that has none
+    attached: Mapping[str, bytes] = field(default_factory=dict)  # more files for the folder, by path
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Scores a model on a split, or a file of anyone's layouts, beside Real Data and Top-1 Retrieval."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,12 +10,13 @@ from typing import Any
 import numpy as np
 
 from ralf_jax.data.dataset import Split
+from ralf_jax.data.neighbours import PAPER_EMBEDDER, own_lists
 from ralf_jax.errors import InputError
 from ralf_jax.evaluation.canvases import file_canvases, split_canvases
 from ralf_jax.evaluation.distribution import distribution_scores
-from ralf_jax.evaluation.fid_network import FidNetwork
+from ralf_jax.evaluation.fid_network import FID_FILE, FidNetwork
 from ralf_jax.evaluation.report import Report, ScoreRow
-from ralf_jax.evaluation.sampling import attempts_at, conditions_for, sample_split
+from ralf_jax.evaluation.sampling import attempts_at, conditions_for, sample_split, top_k_for
 from ralf_jax.evaluation.scoring import score
 from ralf_jax.evaluation.violations import violation_rate
 from ralf_jax.files.folders import read_manifest
@@ -40,6 +42,7 @@ class EvaluationSettings:
     saliency_maps: Path | None = None
     neighbour_lists: Path | None = None
     fid_network: Path | None = None
+    top_k: int | None = None  # by default the paper's for the task
 
 
 class _Reference:
@@ -66,6 +69,8 @@ class _Reference:
             return None
         if self._settings.fid_network:
             return FidNetwork.load(self._settings.fid_network, self.split.labels)
+        if (self._data / FID_FILE).exists():
+            return FidNetwork.load(self._data / FID_FILE, self.split.labels)
         if "train" not in self._splits:
             return None
         train = Split(self._data, "train")
@@ -84,6 +89,30 @@ class _Reference:
         return self.likeness(
             Split(self._data, names[0]).library().layouts.take(slice(self.count)), self.split.labels
         )
+
+
+def with_listed_neighbours(
+    model: Model, library: Library, settings: EvaluationSettings
+) -> tuple[Library, EvaluationSettings]:
+    """For a model that learned from the published lists: the data set's lists, and the posters that they name.
+
+    `library` is the model's own, which is searched on any other data set.
+    """
+    if not (model.trained_on.listed_neighbours and settings.data):
+        return library, settings
+    manifest = read_manifest(settings.data, "dataset")
+    lists = settings.neighbour_lists
+    if tuple(manifest["labels"]) == model.labels:
+        lists = lists or own_lists(settings.data)
+    if lists and len(library) != manifest["splits"].get("train", len(library)):
+        library = Split(settings.data, "train").library()
+    if not lists and model.perception.embedder != PAPER_EMBEDDER:
+        print(
+            f"ralf: {settings.data} has no published neighbours for this model, so it searches its own library "
+            f"by {model.perception.embedder}, where the paper uses DreamSim",
+            file=sys.stderr,
+        )
+    return library, replace(settings, neighbour_lists=lists)
 
 
 def evaluate_model(
@@ -118,7 +147,7 @@ def evaluate_model(
         library = replace(
             library, layouts=library.layouts.relabelled(library.labels, model.labels), labels=model.labels
         )
-        rows = _neighbours(library.for_model(model.labels, model.perception), reference, model, settings)
+        rows = _neighbours(library, reference, model, settings)
         references = library.layouts
         if task == "unconstrained" and (rows[:, 0] >= 0).all():
             sets.append((TOP_1, references.take(rows[:, 0]).relabelled(model.labels, labels)))
@@ -126,10 +155,10 @@ def evaluate_model(
     if model.config.reads_canvases and library and posters:
         record_of = {name: record for record, name in enumerate(posters.ids)}
         pictures = posters, np.array([record_of[name] for name in library.ids])
-    attempts = 1
+    attempts, top_k = 1, settings.top_k or top_k_for(task)
     for seed in range(settings.seeds):
         conditions = conditions_for(model, split, count, task, seed)
-        layouts = sample_split(model, split, conditions, references, rows, seed, pictures)
+        layouts = sample_split(model, split, conditions, references, rows, seed, pictures, top_k)
         attempts = max(attempts, attempts_at(conditions))
         violations.append(violation_rate(stack(conditions), layouts))
         sets.append((model.name, layouts.relabelled(model.labels, labels)))
@@ -145,6 +174,7 @@ def evaluate_model(
         "task": task,
         "seeds": list(range(settings.seeds)),
         "candidates": attempts,
+        "top_k": top_k,
         "kept": "the first that meets no dead end" if attempts > 1 else "the only one",
         "sampling": "the generator's own, with no masks but the task's, no snapping and no ranking",
         "order": "top to bottom" if model.trained_on.paper_order else "as in a brief",
@@ -179,6 +209,7 @@ def _neighbours(
     if settings.neighbour_lists:
         return published_neighbours(settings.neighbour_lists, reference.name, split.ids[:count], library, k)
     aspects = split.aspects[:count] if model.config.framings else None
+    library = library.for_model(model.labels, model.perception)
     return library.search(split.keys[:count], k, split.groups[:count], aspects)
 
 

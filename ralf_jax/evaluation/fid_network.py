@@ -1,6 +1,6 @@
-"""The network whose features FID, density and coverage compare. No generator is fed by it.
+"""The network whose features FID, density and coverage compare: the authors', or one that is trained here.
 
-Its recipe depends on the data set's training layouts alone, so every model's scores are on one scale.
+Ours feeds no generator. It depends on the data set's training layouts alone, so all scores are on one scale.
 """
 
 import hashlib
@@ -23,6 +23,8 @@ from ralf_jax.generators.layout_features import LayoutFeatures, PretrainingConfi
 from ralf_jax.layout.layouts import Layout
 from ralf_jax.models.layout_encoder import LayoutEncoder
 
+FID_FILE = "fid_network.safetensors"  # in a report, and in a data set that brings its own
+
 _WIDTH, _LAYERS, _BATCH, _RATE = 64, 2, 64, 2e-3
 _EPOCHS, _LEAST_STEPS, _MOST_STEPS = 80, 100, 3000
 _SEED = 2**31 - 1  # no run's seed, so that the weights differ from those of its layout encoder
@@ -35,6 +37,7 @@ class FidOrigin(BaseModel, frozen=True):
     layouts: int | None = None
     digest: str | None = None  # of those layouts
     steps: int | None = None
+    published: bool = False  # it is the authors', whose figures can be set beside the paper's
 
 
 @dataclass(frozen=True)

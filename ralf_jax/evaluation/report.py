@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from ralf_jax.evaluation.canvases import Canvases
-from ralf_jax.evaluation.fid_network import FidNetwork
+from ralf_jax.evaluation.fid_network import FID_FILE, FidNetwork
 from ralf_jax.evaluation.pictures import wireframe
 from ralf_jax.evaluation.scoring import Scores
 from ralf_jax.files.folders import write_arrays, write_folder
@@ -86,7 +86,7 @@ class Report:
             write_arrays(draft / LAYOUTS, self.rows[-1].layouts._asdict())
             self._sheet().save(draft / "sheet.png")
             if self.fid_network:
-                self.fid_network.save(draft / "fid_network.safetensors")
+                self.fid_network.save(draft / FID_FILE)
 
     def _sheet(self) -> Image.Image:
         """A line of pictures for each row of the table."""

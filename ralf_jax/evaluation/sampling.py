@@ -15,9 +15,12 @@ from ralf_jax.errors import InputError
 from ralf_jax.generators.model import Model
 from ralf_jax.layout.conditions import Condition
 from ralf_jax.layout.layouts import Layout, concatenate, stack
+from ralf_jax.layout.serialisation import Wording, draw_wording
 from ralf_jax.models.inputs import Inputs
 
 _PER_DEVICE = 32
+_PADDED_TOGETHER = 128  # the authors score in such batches, and a constraint's padding counts
+_NO_RECORD = 2**31 - 1
 ATTEMPTS = 16  # at a set of relations; the first sample that meets no dead end counts
 
 
@@ -38,6 +41,19 @@ def conditions_for(model: Model, split: Split, count: int, task: str, seed: int)
     return conditions
 
 
+def top_k_for(task: str) -> int:
+    """The paper decodes refinement greedily."""
+    return 1 if task == "refinement" else Sampling().top_k
+
+
+def _wordings(conditions: list[Condition], seed: int) -> Wording:
+    key, parts = jax.random.fold_in(jax.random.key(seed), _NO_RECORD), []
+    for start in range(0, len(conditions), _PADDED_TOGETHER):
+        together = stack(conditions[start : start + _PADDED_TOGETHER])
+        parts.append(draw_wording(jax.random.fold_in(key, start), together))
+    return concatenate(parts)
+
+
 def attempts_at(conditions: list[Condition]) -> int:
     """How many samples are drawn for each. Only relations can lead to a dead end."""
     return ATTEMPTS if any(each.relations.any() or (each.regions >= 0).any() for each in conditions) else 1
@@ -51,6 +67,7 @@ def sample_split(
     rows: Int[np.ndarray, "n k"],
     seed: int,
     pictures: tuple[Split, Int[np.ndarray, " references"]] | None = None,
+    top_k: int = Sampling().top_k,
 ) -> Layout:
     """One layout for each condition. `rows` are each record's neighbours among `references`.
 
@@ -68,18 +85,20 @@ def sample_split(
     split_key = jax.vmap(
         lambda record: jax.random.split(jax.random.fold_in(jax.random.key(seed), record), attempts)
     )
-    parts = []
+    parts, wordings = [], _wordings(conditions, seed) if model.config.constraints == "sequence" else None
     for records in tqdm(batches[jax.process_index()], f"sampling with seed {seed}", leave=False):
         images = split.images_of(records, model.config.image)
         given = [conditions[record] for record in records]
         inputs = Inputs(images, model.neighbours(references, rows[records]), rows[records] >= 0, stack(given))
+        if wordings:
+            inputs = inputs._replace(wording=Wording(*(each[records] for each in wordings)))
         if pictures:
             posters, where = pictures
             inputs = inputs._replace(canvases=posters.images_of(where[rows[records]], model.config.image))
         batch = jax.device_put(
             (inputs, stack([rules_of(each) for each in given]), split_key(records)), divided
         )
-        samples = model.sample(*batch, Sampling())  # type: ignore[call-arg]
+        samples = model.sample(*batch, Sampling(top_k=top_k))  # type: ignore[call-arg]
         first = np.arange(size), samples.valid.argmax(1)
         parts.append(to_layouts(samples.labels[first], samples.boxes[first]))
     return multihost_utils.process_allgather(concatenate(parts), tiled=True).take(slice(count))

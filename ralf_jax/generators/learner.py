@@ -61,10 +61,15 @@ class Learner:
 
 
 def _as_torch_starts(params: Weights) -> Weights:
-    """A stock Transformer stack starts as copies of one layer, and a stock embedding with unit variance."""
+    """A stock Transformer stack starts as copies of one layer, and a stock embedding with unit variance.
+
+    The published Autoreg's constraint encoder starts as RALF's does.
+    """
     flat = flatten_dict(params, sep="/")
 
     def start(name: str) -> Array:
+        if name.startswith("constraint_encoder/"):
+            return flat[name]
         first = re.sub(r"(layers|transformer/Attention|transformer/FeedForward)_\d+", r"\1_0", name)
         is_embedding = name.endswith("/embedding") and "/output/" not in name
         return flat[first] * (50 if is_embedding else 1)

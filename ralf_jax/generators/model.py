@@ -138,6 +138,8 @@ class Model:
         ) -> Samples:
             asked = inputs.condition
             inputs = inputs._replace(condition=self.trained_on.told(asked), asked=asked)
+            if self.config.constraints == "sequence":  # a list of labels may pose either of two tasks
+                inputs = inputs._replace(task=self.trained_on.task(asked).clip(0))
             samples = self.generator.sample(weights, inputs, rules, keys, sampling)
             return samples._replace(valid=samples.valid & self.trained_on.takes(asked)[:, None])
 

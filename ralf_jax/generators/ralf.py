@@ -13,8 +13,9 @@ from ralf_jax.decoding.sampler import Samples, Sampling, decode
 from ralf_jax.generators.interface import Batch, Scalars, Weights
 from ralf_jax.generators.learner import Learned, Learner
 from ralf_jax.generators.recipe import Recipe
-from ralf_jax.layout.conditions import TASKS, UNKNOWN, Condition
+from ralf_jax.layout.conditions import PAPER_TASKS, TASKS, UNKNOWN, Condition
 from ralf_jax.layout.layouts import Layout
+from ralf_jax.layout.serialisation import draw_wording
 from ralf_jax.layout.tokens import ATTRIBUTES, BINS, BOX_ORDER, Vocabulary
 from ralf_jax.models.config import ModelConfig
 from ralf_jax.models.inputs import Inputs
@@ -23,9 +24,8 @@ from ralf_jax.models.ralf import Ralf
 
 
 class RalfGenerator:
-    tasks = TASKS
-
     def __init__(self, config: ModelConfig, labels: Sequence[str], recipe: Recipe) -> None:
+        self.tasks = PAPER_TASKS if config.constraints == "sequence" else TASKS
         self.network = Ralf(config, Vocabulary(len(labels)))
         self._labels, self._recipe, self._learner = tuple(labels), recipe, Learner(self.network, recipe)
 
@@ -33,6 +33,11 @@ class RalfGenerator:
         return self._learner.init(key, *batch)
 
     def update(self, state: Learned, batch: Batch, key: Array) -> tuple[Learned, Scalars]:
+        if self.network.config.constraints == "sequence":
+            key, lots = jax.random.split(key)
+            batch = batch._replace(
+                inputs=batch.inputs._replace(wording=draw_wording(lots, batch.inputs.condition))
+            )
         return self._learner.step(state, lambda ralf: (self.loss(ralf(*batch, True), batch), None), key)[:2]
 
     def weights(self, state: Learned) -> Weights:

@@ -4,7 +4,7 @@ A network reads only the part of a condition that one of its tasks has. The mask
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import jax
@@ -31,20 +31,26 @@ class TrainedOn:
     tasks: tuple[str, ...] = TASKS
     paper_order: bool = False  # top to bottom, with no importance, no lengths and no underlay tied to a text
     saw_lengths: bool = True
+    listed_neighbours: bool = False  # the published lists, and not a search by its own embedder
 
     @classmethod
     def of(cls, manifest: Mapping[str, Any]) -> "TrainedOn":
         """Version 0.1.0 recorded only the order. Such a model is taken to know all that goes with that."""
         paper = manifest["paper_order"]
         tasks = manifest.get("tasks", PAPER_TASKS if paper else TASKS)
-        return cls(tuple(tasks), paper, manifest.get("saw_lengths", not paper))
+        return cls(
+            tuple(tasks),
+            paper,
+            manifest.get("saw_lengths", not paper),
+            manifest.get("listed_neighbours", False),
+        )
 
     def after(self, start: "TrainedOn") -> "TrainedOn":
         """For a model that was fine-tuned from another, whose lessons are of no use in another order."""
         if start.paper_order != self.paper_order:
             return self
         tasks = tuple(name for name in TASKS if name in self.tasks or name in start.tasks)
-        return TrainedOn(tasks, self.paper_order, self.saw_lengths or start.saw_lengths)
+        return replace(self, tasks=tasks, saw_lengths=self.saw_lengths or start.saw_lengths)
 
     def knows(self, task: str) -> bool:
         return task in self.tasks or "mixed" in self.tasks
@@ -65,7 +71,7 @@ class TrainedOn:
 
     def takes(self, condition: Condition) -> Bool[Array, "..."]:
         """Whether a condition holds all that one of the model's tasks is given."""
-        return (self._task(condition) != _NONE) | self.knows("unconstrained")
+        return (self.task(condition) != _NONE) | self.knows("unconstrained")
 
     def told(self, condition: Condition) -> Condition:
         """Conditions without what the network never saw."""
@@ -78,8 +84,8 @@ class TrainedOn:
             )
         return condition if "mixed" in self.tasks else self._as_task(condition)
 
-    def _task(self, condition: Condition) -> Int[Array, "..."]:
-        """Of the model's tasks that a condition can pose, the one that tells most of it."""
+    def task(self, condition: Condition) -> Int[Array, "..."]:
+        """Of the model's tasks that a condition can pose, the one that tells most: its place in PAPER_TASKS."""
         listed, closed = condition.labels != UNKNOWN, ~condition.add_more
         some = listed.any(-1)
         related = condition.relations[..., :COVERS].any((-1, -2, -3)) | (condition.regions != UNKNOWN).any(-1)
@@ -98,7 +104,7 @@ class TrainedOn:
 
     def _as_task(self, condition: Condition) -> Condition:
         given: Any = jax.tree.map(jnp.asarray, condition)
-        task = self._task(given)[..., None]
+        task = self.task(given)[..., None]
         is_ = {name: task == index for index, name in enumerate(PAPER_TASKS)}
         pins = given.has_box.cumprod(-1).astype(bool)  # those that lead
         if self.paper_order:

@@ -1,4 +1,4 @@
-"""The sizes of a model. The defaults are the paper's (Sec. 4.4 and Appendix B)."""
+"""The sizes of a model. The default sizes are the paper's (Sec. 4.4 and Appendix B)."""
 
 from dataclasses import dataclass
 from typing import Annotated, Literal, Self
@@ -23,6 +23,8 @@ class ModelConfig:
     pyramid: Literal["ralf", "cgl"] = "ralf"
     saliency: bool = True  # whether the model sees the saliency map (Table C)
     image_layers: NonNegativeInt = 6
+    # "sequence" is the paper's serialisation of each task (Figure 2b). "slots" takes any mix of fields.
+    constraints: Literal["slots", "sequence"] = "slots"
     constraint_layers: NonNegativeInt = 6
     decoder_layers: NonNegativeInt = 6
     decoder_width: NonNegativeInt = 0  # of RALF's decoder alone, if not `width` (Table G)
@@ -31,6 +33,7 @@ class ModelConfig:
     fusion_width: PositiveInt = 512
     layout_width: PositiveInt = 256
     layout_layers: NonNegativeInt = 4
+    frozen_dropout: bool = False  # the frozen layout encoder keeps its dropout while the rest trains
     cues: bool = False  # geometry that the decoder is given instead of having to learn; see cues.py
     framings: bool = False  # whether "patches" also reads where the photo's window and the words' room are
     precision: Literal["auto", "float32", "bfloat16"] = "auto"  # of matrix products; auto picks by the device
@@ -50,6 +53,7 @@ class ModelConfig:
         return self.neighbours > 0 and "canvases" in fusion_variant(self.fusion).features
 
 
+PAPER = ModelConfig(constraints="sequence", frozen_dropout=True)
 SMALL = ModelConfig(
     width=128,
     heads=4,

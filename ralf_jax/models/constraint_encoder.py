@@ -1,7 +1,7 @@
 """The constraint encoder (Sec. 3.2, Figure 2b): a condition as the tokens f_const.
 
-The paper serialises each task in its own way. Here there is one token for the canvas and one for each slot,
-so that one model takes any mix of fields.
+`SequenceEncoder` is the paper's, which serialises each task in its own way. `ConstraintEncoder` has one token
+for the canvas and one for each slot, so that one model takes any mix of fields.
 """
 
 import flax.linen as nn
@@ -9,12 +9,36 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
 
 from ralf_jax.layout.boxes import Tensor
-from ralf_jax.layout.conditions import UNKNOWN, Condition, mutual_relations
+from ralf_jax.layout.conditions import UNKNOWN, mutual_relations
 from ralf_jax.layout.relations import REGIONS
+from ralf_jax.layout.serialisation import plain_wording, serialise, task_of, token_count
 from ralf_jax.layout.tokens import Vocabulary
 from ralf_jax.models.config import ModelConfig
+from ralf_jax.models.inputs import Inputs
 from ralf_jax.models.layers import NORMAL, Encoder, with_positions
 from ralf_jax.models.token_table import TokenTable
+
+
+class SequenceEncoder(nn.Module):
+    """As in the authors' models, the decoder also attends to the outputs at the padding."""
+
+    config: ModelConfig
+    vocabulary: Vocabulary
+
+    @nn.compact
+    def __call__(
+        self, inputs: Inputs, train: bool
+    ) -> tuple[Float[Array, "batch n width"], Bool[Array, "batch n"]]:
+        config, vocabulary, condition = self.config, self.vocabulary, inputs.condition
+        tasks = task_of(condition) if inputs.task is None else inputs.task
+        wording = inputs.wording or plain_wording(tasks, condition)
+        ids = serialise(vocabulary, tasks, condition, wording)
+        table = self.param("embedding", NORMAL, (token_count(vocabulary, config.slots), config.width))
+        tokens = nn.Dropout(config.dropout)(with_positions(jnp.asarray(table)[ids]), not train)
+        transformer = Encoder(config, config.constraint_layers, name="transformer")
+        return transformer(tokens, ids != vocabulary.pad, train), jnp.arange(ids.shape[1]) < wording.length[
+            :, None
+        ]
 
 
 class ConstraintEncoder(nn.Module):
@@ -23,8 +47,9 @@ class ConstraintEncoder(nn.Module):
 
     @nn.compact
     def __call__(
-        self, condition: Condition, train: bool
+        self, inputs: Inputs, train: bool
     ) -> tuple[Float[Array, "batch 1+slots width"], Bool[Array, "batch 1+slots"]]:
+        condition = inputs.condition
         config, vocabulary, listed = self.config, self.vocabulary, condition.labels != UNKNOWN
         table = TokenTable(vocabulary, config.width, config.cues)()
         exact = condition.exact

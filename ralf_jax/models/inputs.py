@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from jaxtyping import Bool, Float
+from jaxtyping import Bool, Float, Int
 
 from ralf_jax.layout.boxes import Tensor
 from ralf_jax.layout.conditions import Condition
+from ralf_jax.layout.layouts import Layout
+from ralf_jax.layout.serialisation import Wording
 
 
 class Inputs(NamedTuple):
@@ -16,6 +18,10 @@ class Inputs(NamedTuple):
     condition: Condition
     canvases: Mapping[str, Tensor] | None = None  # the neighbours' images, [batch, k, ...], for fusion D
     asked: Condition | None = None  # the whole condition, where the network is told only a part of it
+    # For the paper's constraint sequence. By default, `task_of` the condition and its `plain_wording`.
+    task: Int[Tensor, " batch"] | None = None
+    wording: Wording | None = None
+    retrieved: Layout | None = None  # the neighbours themselves, [batch, k], for model.frozen_dropout
 
     @property
     def enforced(self) -> Condition:

@@ -3,6 +3,7 @@
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+import numpy as np
 import optax
 from jaxtyping import Array, Bool, Float
 
@@ -11,6 +12,8 @@ from ralf_jax.models.layers import Attention, FeedForward, LayerNorm, Linear
 
 _HEADS, _HIDDEN = 4, 128
 FAKE_NOISE = 0.05
+# Centring and scaling boxes changes nothing that the first layer can express, and it learns much sooner.
+BOX_CENTRE, BOX_SCALE = np.array([0.5, 0.5, 0.3, 0.1], np.float32), 4
 
 
 class PostNormEncoder(nn.Module):
@@ -40,8 +43,7 @@ class LayoutEncoder(nn.Module):
     @nn.compact
     def __call__(self, layouts: Layout, train: bool = False) -> Float[Array, "batch width"]:
         labels = self.param("embedding", nn.initializers.normal(0.3), (self.label_count, self.width))
-        # Centring and scaling changes nothing that the layer can express, and it learns much sooner.
-        boxes = Linear(self.width)(4 * (layouts.boxes - jnp.array([0.5, 0.5, 0.3, 0.1])))
+        boxes = Linear(self.width)(BOX_SCALE * (layouts.boxes - BOX_CENTRE))
         x = nn.relu(Linear(self.width)(jnp.concatenate([boxes, labels[layouts.labels.clip(0)]], -1)))
         summary = self.param("summary", nn.initializers.normal(1), (self.width,))
         x = jnp.concatenate([jnp.broadcast_to(summary, x[:, :1].shape), x], 1)

@@ -17,7 +17,7 @@ from jaxtyping import Array, Bool, Float, Int
 from ralf_jax.layout.conditions import Condition
 from ralf_jax.layout.layouts import Layout
 from ralf_jax.layout.tokens import ATTRIBUTES, BINS, Vocabulary
-from ralf_jax.models.constraint_encoder import ConstraintEncoder
+from ralf_jax.models.constraint_encoder import ConstraintEncoder, SequenceEncoder
 from ralf_jax.models.cues import field_cues, sequence_cues
 from ralf_jax.models.decoder import Decoder
 from ralf_jax.models.fusion import CanvasReader
@@ -31,7 +31,7 @@ class Context(NamedTuple):
 
     memory: list[KeyValues]  # for each decoder layer
     present: Bool[Array, "batch m"]
-    slots: Float[Array, "batch slots width"]
+    slots: Float[Array, "batch slots width"]  # for the cues; zero for a sequence, which has no token for each
     condition: Condition  # as the network is told it
     enforced: Condition  # as the masks hold it
     maps: Float[Array, "batch 32 32 maps"]  # for the cues; empty without them
@@ -46,7 +46,8 @@ class Ralf(CanvasReader):
         super().setup()
         width = self.config.decoder_width or self.config.width
         self.widen = Linear(width) if width != self.config.width else lambda x: x  # Table G
-        self.constraint_encoder = ConstraintEncoder(self.config, self.vocabulary)
+        encoder = SequenceEncoder if self.config.constraints == "sequence" else ConstraintEncoder
+        self.constraint_encoder = encoder(self.config, self.vocabulary)
         self.decoder = Decoder(replace(self.config, width=width), self.vocabulary)
         self.cues = field_cues(self.vocabulary.label_count)
         self.offsets = self.param("offsets", NORMAL, (2,))  # they tell f_R from f_const
@@ -68,12 +69,12 @@ class Ralf(CanvasReader):
     def encode(self, inputs: Inputs, train: bool = False) -> Context:
         """The decoder's memory is f_R with f_const after it."""
         augmented, present = self.read_canvas(inputs, train)
-        constraints, listed = self.constraint_encoder(inputs.condition, train)
+        constraints, listed = self.constraint_encoder(inputs, train)
         memory = jnp.concatenate([augmented + self.offsets[0], constraints + self.offsets[1]], 1)
         return Context(
             memory=self.decoder.read(self.widen(memory)),
             present=jnp.concatenate([present, listed], 1),
-            slots=self.widen(constraints[:, 1:]),
+            slots=self.widen(constraints[:, 1:]) * (1 if self.config.constraints == "slots" else 0),
             condition=jax.tree.map(jnp.asarray, inputs.condition),
             enforced=jax.tree.map(jnp.asarray, inputs.enforced),
             maps=jnp.asarray(visible(inputs.images, self.config)["maps"] if self.config.cues else []),

@@ -45,3 +45,4 @@ class Pool:
     posters: list[Poster] = field(default_factory=list)
     canvases: list[Poster] = field(default_factory=list)
     dropped: Counter[str] = field(default_factory=Counter)  # by cause
+    reuses_ids: bool = False  # a canvas may have the id of another picture, which is a poster

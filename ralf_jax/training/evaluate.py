@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ralf_jax.data.dataset import Split
 from ralf_jax.errors import InputError
-from ralf_jax.evaluation.benchmark import EvaluationSettings, evaluate_model
+from ralf_jax.evaluation.benchmark import EvaluationSettings, evaluate_model, with_listed_neighbours
 from ralf_jax.evaluation.report import Report
 from ralf_jax.files.folders import read_manifest
 from ralf_jax.generators.model import LIBRARY, Model
@@ -28,10 +28,14 @@ def evaluate(place: str, library: Path | None, settings: EvaluationSettings) -> 
             posters = Split(local_copy(config.data.path), "train")
     references = None
     if library and (library / "dataset.json").exists():
-        posters = Split(library, "train", embedder=model.perception.embedder)
+        posters = Split(
+            library, "train", embedder="" if settings.neighbour_lists else model.perception.embedder
+        )
         references = posters.library()
     elif library or (source / LIBRARY).exists():
         references = Library.load(library or source / LIBRARY)
+        if not library:
+            references, settings = with_listed_neighbours(model, references, settings)
     if model.config.reads_canvases and posters is None:
         raise InputError(
             f"{library}: fusion D reads its neighbours' canvases, so name a data set as --library"

@@ -110,6 +110,9 @@ def _read_raw(source: Path) -> Pool:
         entries = checked(_Canvases, _parse(bare), str(bare)).images
         images = _sound(_RawImage, entries, f"{bare}: images", pool, BAD_PICTURES)
         pool.canvases += [Poster(image.path.stem, pictures.get(image.path.name)) for image in images]
+    else:  # the split list tells which of the other pictures are canvases
+        annotated = {poster.id for poster in pool.posters}
+        pool.canvases += [Poster(file.stem, file) for file in pictures.values() if file.stem not in annotated]
     return pool
 
 

@@ -28,7 +28,10 @@ SKIPPED = {"183", "208", "827", "1478", "1739", "4038", "5821", "8145", "8433"}
 _RAW_CLASSES, _HUB_CLASSES = (None, "text", "logo", "underlay"), ("text", "logo", "underlay", None)
 _HUB_MAPS = ("saliency_map", "saliency_map_sub", "basnet_saliency_map", "pfpn_saliency_map")
 _COLUMNS = ("poster_path", "cls_elem", "box_elem")
-_RAW_MAPS = ("saliencymaps_basnet", "saliencymaps_pfpn")
+# Folders of posters, erased posters and canvases, and of each one's two maps.
+_OWNERS = "train/original_poster", "train/inpainted_poster", "test/image_canvas"
+_AUTHORS = "image/train/original", "image/train/input", "image/test/input"  # as RALF's authors arrange them
+_RAW_MAPS = {_OWNERS: ("saliencymaps_basnet", "saliencymaps_pfpn"), _AUTHORS: ("saliency", "saliency_sub")}
 
 
 def _numbers(value: Any) -> Any:
@@ -61,7 +64,7 @@ def read_pku(source: Path) -> Pool:
 
 
 def _read_hub(shards: Sequence[Path]) -> Pool:
-    pool = Pool("hub")
+    pool = Pool("hub", reuses_ids=True)
     pictures = ("original_poster", "inpainted_poster", "canvas", *_HUB_MAPS)
     for file in shards:
         for number, row in enumerate(read_rows(file, ("image_id", "annotations"), pictures)):
@@ -92,17 +95,18 @@ def _read_raw(source: Path) -> Pool:
             f"{source}: expected a folder with one train_csv_9973.csv, or with parquet files; "
             f"found {', '.join(map(str, tables)) or 'neither'}"
         )
-    pool, by_poster = Pool("raw"), defaultdict(list)
+    pool, by_poster = Pool("raw", reuses_ids=True), defaultdict(list)
     for element in _read_table(tables[0]):
         with skipping(pool.dropped, BAD_BOXES):
             by_poster[element.poster].append(element)
-    originals, erased, *maps = (
-        _numbered(source / "train" / name) for name in ("original_poster", "inpainted_poster", *_RAW_MAPS)
-    )
+    names = _AUTHORS if (source / "image").is_dir() else _OWNERS
+    folders = [source / name for name in names]
+    originals, erased, canvases = map(_numbered, folders)
+    maps = [_numbered(folders[0].with_name(name)) for name in _RAW_MAPS[names]]
     for name, elements in by_poster.items():
         found = [files[name] for files in maps if name in files]
         _add(pool, Poster(name, originals.get(name), erased=erased.get(name), maps=found), elements)
-    canvases, *maps = (_numbered(source / "test" / name) for name in ("image_canvas", *_RAW_MAPS))
+    maps = [_numbered(folders[2].with_name(name)) for name in _RAW_MAPS[names]]
     for name, file in canvases.items():
         pool.canvases.append(Poster(name, file, maps=[files[name] for files in maps if name in files]))
     return pool
