@@ -22,7 +22,8 @@ from scripts.probe import Probe
 PUBLISHED = json.loads(Path(__file__).with_name("paper_figures.json").read_text(encoding="utf-8"))
 _BY_FID_NETWORK = "density", "coverage", "fid"
 _FOOTNOTE = (
-    r"\* Not comparable with the paper: our Align ignores padding, and FID, Den and Cov need the authors' network."
+    r"\* Not comparable with the paper: our Align ignores padding, "
+    "and FID, Den and Cov need the authors' network."
 )
 _SHOWN = 6
 

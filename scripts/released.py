@@ -33,7 +33,9 @@ def released_exhibits(args: argparse.Namespace, chosen: Sequence[Experiment]) ->
             report.run(args.list)
             results[method.name] = RunResult(model, report.path)
         if not args.list:
-            scores = exhibit(block, results, data, args.out) if results else f"## {block.exhibit}: {block.title}"
+            scores = (
+                exhibit(block, results, data, args.out) if results else f"## {block.exhibit}: {block.title}"
+            )
             parts.append("\n\n".join([scores, *notes]))
     return parts
 
@@ -44,7 +46,9 @@ def _importing(args: argparse.Namespace) -> Stage:
         words += ["--pku", Path(args.pku) if Path(args.pku).exists() else args.pku]
         for option, folder in {"--splits": args.splits, "--neighbour-lists": args.neighbour_lists}.items():
             words += [option, folder / "pku"] if folder else []
-    return Stage(args.out, "imported", [*words, "--out"], ["data_builders", "ralf_jax/evaluation/importing.py"])
+    return Stage(
+        args.out, "imported", [*words, "--out"], ["data_builders", "ralf_jax/evaluation/importing.py"]
+    )
 
 
 def _lacking(home: Path, model: Path, block: Experiment, method: Method) -> str | None:

@@ -12,9 +12,9 @@ import shlex
 import sys
 from pathlib import Path
 
+from ralf_jax.data.neighbours import PAPER_EMBEDDER
 from ralf_jax.errors import InputError
 from ralf_jax.generators.model import GENERATORS
-from ralf_jax.data.neighbours import PAPER_EMBEDDER
 from ralf_jax.layout.conditions import PAPER_TASKS
 from scripts.exhibits import RunResult, exhibit, with_footnotes
 from scripts.experiments import FIGURES, LAYOUT_DM, TABLES, Experiment, Method, Sweeps, blocks
@@ -86,7 +86,9 @@ def chosen_blocks(args: argparse.Namespace) -> list[Experiment]:
 def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--out", required=True, type=Path)
-    parser.add_argument("--released", type=Path, metavar="CACHE", help="score the authors' models, and train none")
+    parser.add_argument(
+        "--released", type=Path, metavar="CACHE", help="score the authors' models, and train none"
+    )
     parser.add_argument("--list", action="store_true", help="show the runs, and do none")
     for name, names in {"tables": TABLES, "figures": FIGURES}.items():
         parser.add_argument(f"--{name}", nargs="+", type=str.upper, choices=list(names), default=[])
@@ -113,7 +115,9 @@ def main(argv: list[str] | None = None) -> None:
         parser.error(f"unrecognized arguments: {' '.join(overrides)}")
 
     if args.released and (overrides or args.figures or args.cgl or set(args.tables) - set(RELEASED_TABLES)):
-        parser.error(f"--released: gives Tables {', '.join(RELEASED_TABLES)} only, and takes no --cgl or --config.NAME")
+        parser.error(
+            f"--released: gives Tables {', '.join(RELEASED_TABLES)} only, and takes no --cgl or --config.NAME"
+        )
 
     chosen = chosen_blocks(args)
     parts = released_exhibits(args, chosen) if args.released else trained_exhibits(args, overrides, chosen)

@@ -14,7 +14,7 @@ def register(commands: argparse._SubParsersAction) -> None:
         "--embedder",
         default="saliency",
         metavar="NAME",
-        help="what finds a new photo's neighbours: saliency (the default), dinov2, or dreamsim as in the paper",
+        help="what finds a new photo's neighbours: saliency (the default), dinov2, or the paper's dreamsim",
     )
     parser.add_argument(
         "--saliency",

@@ -6,7 +6,20 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from ralf_jax.cli import code, data, doctor, evaluate, generate, hosts, importing, pairs, resize, serve, styles, training
+from ralf_jax.cli import (
+    code,
+    data,
+    doctor,
+    evaluate,
+    generate,
+    hosts,
+    importing,
+    pairs,
+    resize,
+    serve,
+    styles,
+    training,
+)
 from ralf_jax.errors import InputError
 from ralf_jax.models.compiler import limit_autotuning
 

@@ -23,7 +23,7 @@ def register(commands: argparse._SubParsersAction) -> None:
     train.set_defaults(run=_train, overrides=[])
 
     export = commands.add_parser("export", help="write a run's latest checkpoint as a model folder")
-    export.add_argument("workdir", metavar="WORKDIR")
+    export.add_argument("workdir", metavar="WORKDIR", help="a run, or a model folder")
     export.add_argument("--out", required=True, type=Path, metavar="DIR")
     export.add_argument("--best", action="store_true", help="take the one with the lowest validation loss")
     code.add_argument(export)
@@ -51,4 +51,5 @@ def _train(args: argparse.Namespace) -> int:
 def _export(args: argparse.Namespace) -> None:
     from ralf_jax.training.export import export
 
-    print(f"{args.out}: the model at step {export(args.workdir, args.out, best=args.best)}")
+    step = export(args.workdir, args.out, best=args.best)
+    print(f"{args.out}: the model" + (f" at step {step}" if step else ""))

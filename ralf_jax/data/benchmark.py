@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from ralf_jax.data.plan import BuildPlan, Options, PictureError
-from ralf_jax.data.records import Record
 from ralf_jax.data.posters import plan_posters, unusable
+from ralf_jax.data.records import Record
 from ralf_jax.errors import InputError
 from ralf_jax.sources.benchmarks.published import STEMS, UNANNOTATED, download_lists, read_splits
 from ralf_jax.sources.benchmarks.released import ReleasedPoster, is_released, read_released

@@ -7,8 +7,8 @@ from jaxtyping import Int
 
 from ralf_jax.data.dataset import Split
 from ralf_jax.data.records import NO_STYLE
+from ralf_jax.errors import InputError
 from ralf_jax.retrieval.published import published_neighbours
-
 
 LISTS = "neighbours"  # the folder of the published lists, inside a data set that brings them
 PAPER_EMBEDDER = "dreamsim"
@@ -16,6 +16,15 @@ PAPER_EMBEDDER = "dreamsim"
 
 def own_lists(dataset: Path) -> Path | None:
     return dataset / LISTS if (dataset / LISTS).is_dir() else None
+
+
+def check_papers_search(split: Split) -> None:
+    if (embedder := split.perception.embedder) != PAPER_EMBEDDER:
+        raise InputError(
+            f"{split.folder}: its keys are by {embedder}, and the paper retrieves by DreamSim. Give "
+            f"--config.data.neighbour_lists=DIR, --config.data.retriever={PAPER_EMBEDDER}, "
+            f"or --config.data.retriever={embedder} to train with a stand-in"
+        )
 
 
 class Neighbours:

@@ -40,6 +40,7 @@ class DataConfig:
     short_lists: Share = 0.0  # the share of samples with fewer than K neighbours
     searched: NonNegativeInt = 0  # how many of the first records neighbours are sought among; 0 for all
     neighbour_lists: str = ""  # a folder of the published YAML lists, to use in place of a search
+    paper_neighbours: bool = False  # those lists or DreamSim, unless `retriever` names a stand-in
     # Short layouts are batched together, and padded only to these slot counts.
     buckets: tuple[PositiveInt, ...] = ()
     workers: NonNegativeInt = 0  # input processes; with 0, a thread
@@ -105,6 +106,8 @@ class SampleSource:
         rows = self._neighbours(row, rng)
         neighbours = self._features[rows] * (rows >= 0)[:, None]
         inputs = Inputs(split.images(record, self._model.image), neighbours, rows >= 0, condition)
+        if self._model.frozen_dropout:
+            inputs = inputs._replace(retrieved=split.layouts.take(rows))
         if self._model.reads_canvases:
             inputs = inputs._replace(canvases=split.images_of(split.owners[rows], self._model.image))
         return Batch(inputs, target.take(slice(slots)))

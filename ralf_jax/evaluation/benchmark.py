@@ -94,7 +94,7 @@ class _Reference:
 def with_listed_neighbours(
     model: Model, library: Library, settings: EvaluationSettings
 ) -> tuple[Library, EvaluationSettings]:
-    """For a model that learned from the published lists: the data set's lists, and the posters that they name.
+    """For a model that learned from the published lists: the data set's lists, and the posters in them.
 
     `library` is the model's own, which is searched on any other data set.
     """
@@ -108,7 +108,7 @@ def with_listed_neighbours(
         library = Split(settings.data, "train").library()
     if not lists and model.perception.embedder != PAPER_EMBEDDER:
         print(
-            f"ralf: {settings.data} has no published neighbours for this model, so it searches its own library "
+            f"ralf: {settings.data} has no published neighbours for this model, so it searches its library "
             f"by {model.perception.embedder}, where the paper uses DreamSim",
             file=sys.stderr,
         )

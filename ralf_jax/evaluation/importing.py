@@ -49,7 +49,7 @@ class ImportSettings:
 
 
 def import_archive(source: Path, out: Path, settings: ImportSettings) -> int:
-    """Prints each folder that it writes. A faulty part does not stop the rest: returns how many there were."""
+    """Prints each folder that it writes. Returns how many parts were faulty: none stops the rest."""
     require_torch()
     with needing_room(out), holding(out, out / ".lock"), released.open_archive(source, out) as found:
         importer = _Importer(found, out, settings)

@@ -85,7 +85,7 @@ class TrainedOn:
         return condition if "mixed" in self.tasks else self._as_task(condition)
 
     def task(self, condition: Condition) -> Int[Array, "..."]:
-        """Of the model's tasks that a condition can pose, the one that tells most: its place in PAPER_TASKS."""
+        """Of the model's tasks that a condition can pose, the one that tells most, as in PAPER_TASKS."""
         listed, closed = condition.labels != UNKNOWN, ~condition.add_more
         some = listed.any(-1)
         related = condition.relations[..., :COVERS].any((-1, -2, -3)) | (condition.regions != UNKNOWN).any(-1)

@@ -63,7 +63,8 @@ def lessons(config: RunConfig, layouts: Layout) -> TrainedOn:
     if config.generator == "layout_dm":  # it learns without conditions, and so serves all its tasks alike
         tasks = LayoutDm.tasks
     paper = config.data.paper_order
-    return TrainedOn(tasks, paper, saw_lengths=not paper and bool(layouts.lengths.any()))
+    is_listed = bool(config.data.neighbour_lists and config.model.neighbours)
+    return TrainedOn(tasks, paper, not paper and bool(layouts.lengths.any()), is_listed)
 
 
 def load_config(name: str, overrides: Sequence[tuple[str, str]] = ()) -> RunConfig:

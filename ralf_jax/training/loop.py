@@ -3,6 +3,7 @@
 Host 0 alone uses the workdir, and hands the others what they need of it.
 """
 
+import json
 import signal
 import tempfile
 import threading
@@ -24,12 +25,14 @@ from tqdm import tqdm
 from ralf_jax.data.pipeline import batches
 from ralf_jax.errors import InputError
 from ralf_jax.files.folders import needing_room
-from ralf_jax.generators.interface import Batch, Generator, State
-from ralf_jax.generators.model import make_generator
+from ralf_jax.generators.frozen_dropout import Update, with_frozen_dropout
+from ralf_jax.generators.interface import Batch, State
+from ralf_jax.generators.model import layout_encoder, make_generator
 from ralf_jax.training.config import RunConfig
 from ralf_jax.training.hosts import from_host_0, names_from_host_0, wait_for_all
 from ralf_jax.training.preparation import (
     for_generator,
+    frozen_weights,
     open_data,
     open_run,
     prepare_retrieval,
@@ -39,7 +42,7 @@ from ralf_jax.training.preparation import (
 from ralf_jax.training.recorder import Recorder
 from ralf_jax.training.remote import local_copy, upload
 from ralf_jax.training.validation import Validation
-from ralf_jax.training.warm_start import reads_framings, with_labels
+from ralf_jax.training.warm_start import inherited, with_labels
 from ralf_jax.training.workdir import Workdir
 
 
@@ -59,9 +62,10 @@ def train(
             stack.enter_context(run.locked())
         home = run.path if run else Path(stack.enter_context(tempfile.TemporaryDirectory()))
         split, config = open_data(config, home)
-        framings = bool(from_host_0(np.array(bool(run and reads_framings(config, run)))))
-        config = replace(config, model=replace(config.model, framings=framings))
-        build = partial(make_generator, config.generator, config.model, recipe=config.recipe)
+        (kept,) = names_from_host_0([json.dumps(inherited(config, run))] if run else ())
+        config = replace(config, model=replace(config.model, **json.loads(kept)))
+        recipe = replace(config.recipe, pretrained=False) if config.start else config.recipe  # no download
+        build = partial(make_generator, config.generator, config.model, recipe=recipe)
         config = replace(config, data=for_generator(config.data, build(split.labels)))
         variables = open_run(config, run, split) if run else None
         split = with_labels(split, names_from_host_0(run.labels if run else ()))
@@ -85,13 +89,17 @@ def train(
         validation = Validation(config, generator, split, held_out, features) if held_out else None
         recorder = Recorder(run, workdir, generator, int(step), validation, on_log)
         stack.enter_context(closing(recorder))
+        update: Update = generator.update
+        if config.model.frozen_dropout and config.model.neighbours:
+            encoder = layout_encoder(config.model, split.labels)
+            update = with_frozen_dropout(update, encoder, from_host_0(frozen_weights(encoder, run)))
         wait_for_all()
-        return _steps(config, generator, state, int(step), dataset, recorder)
+        return _steps(config, update, state, int(step), dataset, recorder)
 
 
 def _steps(
     config: RunConfig,
-    generator: Generator,
+    take_step: Update,
     state: State,
     step: int,
     dataset: grain.MapDataset[Batch],
@@ -102,7 +110,7 @@ def _steps(
 
     # The seed is an argument, so that runs that differ in nothing else share one compiled program.
     def advance(state: State, batch: Batch, seed: int, step: int) -> Any:
-        return generator.update(state, batch, jax.random.fold_in(jax.random.key(seed), step + 1))
+        return take_step(state, batch, jax.random.fold_in(jax.random.key(seed), step + 1))
 
     given = whole, divided, whole, whole
     update = jax.jit(advance, in_shardings=given, out_shardings=whole, donate_argnums=0)

@@ -3,11 +3,13 @@
 from dataclasses import replace
 from pathlib import Path
 
+import jax
 import numpy as np
 from jaxtyping import Float
 
 from ralf_jax.data.builder import find_builder
 from ralf_jax.data.dataset import Split
+from ralf_jax.data.neighbours import check_papers_search, own_lists
 from ralf_jax.data.pipeline import DataConfig, Rehearsal
 from ralf_jax.data.plan import Options
 from ralf_jax.errors import InputError
@@ -17,6 +19,7 @@ from ralf_jax.generators.layout_features import LayoutFeatures
 from ralf_jax.generators.model import layout_encoder
 from ralf_jax.layout.conditions import TASKS
 from ralf_jax.layout.layouts import Layout
+from ralf_jax.models.layout_encoder import LayoutEncoder
 from ralf_jax.training.config import RunConfig, lessons
 from ralf_jax.training.rehearsal import no_rehearsal, rehearse
 from ralf_jax.training.remote import is_remote, local_copy
@@ -36,7 +39,7 @@ def open_data(config: RunConfig, home: Path) -> tuple[Split, RunConfig]:
         )
     folder = local_copy(data.path)
     if data.path == PLAIN_SHAPES and not folder.exists():
-        folder = home / ".shapes"
+        folder, data = home / ".shapes", replace(data, paper_neighbours=False)
         untrained = not Workdir(home).checkpoints.latest
         if not folder.exists() or (
             untrained and read_manifest(folder, "dataset")["slots"] != config.model.slots
@@ -55,6 +58,8 @@ def open_data(config: RunConfig, home: Path) -> tuple[Split, RunConfig]:
         )
     path = data.path if is_remote(data.path) else str(folder.resolve())
     lists = data.neighbour_lists and str(Path(data.neighbour_lists).resolve())
+    if data.paper_neighbours and not (lists or data.retriever or data.records or data.searched):
+        lists = str(own_lists(folder.resolve()) or "")
     return split, replace(config, data=replace(data, path=path, neighbour_lists=lists))
 
 
@@ -63,6 +68,9 @@ def open_run(config: RunConfig, run: Workdir, split: Split) -> Weights | None:
     if run.checkpoints.latest:
         run.resume(config, split.manifest)
         return None
+    data = config.data
+    if data.paper_neighbours and config.model.neighbours and not (data.neighbour_lists or data.retriever):
+        check_papers_search(split)
     taught = lessons(config, split.layouts)
     if not config.start:
         run.begin(config, split.manifest, split.labels, taught)
@@ -107,6 +115,14 @@ def prepare_retrieval(config: RunConfig, run: Workdir, split: Split) -> Float[np
         )
         write_arrays(run.layout_encoder, features.params)
     return LayoutFeatures(encoder, read_arrays(run.layout_encoder))(split.layouts)
+
+
+def frozen_weights(encoder: LayoutEncoder, run: Workdir | None) -> Weights:
+    """Without a run, zeros of their shapes."""
+    if run:
+        return read_arrays(run.layout_encoder)
+    shapes = jax.eval_shape(encoder.init, jax.random.key(0), Layout.empty(1, 1))["params"]
+    return jax.tree.map(lambda each: np.zeros(each.shape, each.dtype), shapes)
 
 
 def validation_split(train: Split) -> Split | None:

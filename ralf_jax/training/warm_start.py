@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from flax.traverse_util import flatten_dict, unflatten_dict
@@ -19,14 +20,29 @@ from ralf_jax.retrieval.library import Library
 from ralf_jax.training.config import RunConfig
 from ralf_jax.training.workdir import Workdir
 
-_FREE = ("dropout", "precision", "neighbours", "saliency")  # no weight's shape depends on these
+_FREE = (
+    "dropout",
+    "frozen_dropout",
+    "precision",
+    "neighbours",
+    "saliency",
+)  # no weight's shape depends on these
 
 
-def reads_framings(config: RunConfig, run: Workdir) -> bool:
-    """A fine-tuned model does if the one that it starts from does, whatever the config says."""
-    if not config.start:
-        return config.model.framings
-    return (run.config.model if run.checkpoints.latest else Model.load(_folder(config)).config).framings
+def inherited(config: RunConfig, run: Workdir) -> dict[str, Any]:
+    """The model's settings that an earlier model decides, whatever the config says.
+
+    A fine-tuned model has the inputs of the one that it starts from. A run that began before the paper
+    preset had the authors' constraint sequence and frozen dropout goes on without them.
+    """
+    begun, kept = run.config.model if run.checkpoints.latest else None, {}
+    if config.start:
+        earlier = begun or Model.load(_folder(config)).config
+        kept = {"framings": earlier.framings, "constraints": earlier.constraints}
+    is_preset = config.model.constraints == "sequence" and config.model.frozen_dropout
+    if is_preset and begun and begun.constraints == "slots" and not begun.frozen_dropout:
+        kept |= {"constraints": "slots", "frozen_dropout": False}
+    return kept
 
 
 def _folder(config: RunConfig) -> Path:
@@ -41,7 +57,8 @@ def starting_model(config: RunConfig, split: Split) -> tuple[Model, Library | No
         raise InputError(f"config: start: only ralf and autoreg can be fine-tuned, not {config.generator}")
     theirs = {"generator": model.name, "features": model.perception.features, **asdict(model.config)}
     ours = {"generator": config.generator, "features": split.perception.features, **asdict(config.model)}
-    for name in theirs.keys() - set(_FREE):
+    unread = {"features"} if model.config.image == "resnet" else set()
+    for name in theirs.keys() - set(_FREE) - unread:
         if theirs[name] != ours[name]:
             raise InputError(f"config: start: {config.start} has {name} {theirs[name]}, not {ours[name]}")
     if not (folder / LIBRARY).exists():

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from flax.traverse_util import flatten_dict
 
+from ralf_jax.data.neighbours import LISTS
 from ralf_jax.errors import InputError
 from ralf_jax.files.documents import checked
 from ralf_jax.files.folders import (
@@ -30,7 +31,15 @@ from ralf_jax.training.config import RunConfig, lessons
 from ralf_jax.vision.perception import Perception
 
 # These change nothing that is learned.
-_FREE = ("checkpoint_every", "log_every", "validate_every", "data.workers", "data.path", "prepared")
+_FREE = (
+    "checkpoint_every",
+    "log_every",
+    "validate_every",
+    "data.workers",
+    "data.path",
+    "data.paper_neighbours",
+    "prepared",
+)
 
 
 class Workdir:
@@ -77,7 +86,10 @@ class Workdir:
         """Checks that the run here has the same settings and data."""
         earlier = read_manifest(self.path, "run")
         old, new = (flatten_dict(asdict(each), sep=".") for each in (self.config, config))
-        for name in sorted((old.keys() | new.keys()) - set(_FREE)):
+        free = set(_FREE)
+        if all(Path(each["data.neighbour_lists"]).name == LISTS for each in (old, new)):
+            free.add("data.neighbour_lists")  # a data set's own lists move with it
+        for name in sorted((old.keys() | new.keys()) - free):
             if old.get(name) != new.get(name):
                 raise InputError(
                     f"{self.path}: {name}: this run began with {old.get(name)}, not {new.get(name)}; "

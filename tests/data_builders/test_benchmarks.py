@@ -276,3 +276,29 @@ def test_real_pku_rows_canvases_and_lists(test_data):
     files = f"saliencymaps_basnet/{record.id}.png", f"saliencymaps_pfpn/{record.id}_pred.png"
     maps = [Image.open(folder / "test" / name).convert("L") for name in files]
     assert np.array_equal(record.percept.saliency, small(Image.fromarray(np.maximum(*maps))))
+
+
+def test_pku_in_the_folders_of_ralfs_authors(tmp_path):
+    miniature = write_pku(tmp_path, "raw", FEW)
+    before = {split: [job() for job in jobs] for split, jobs in plan_of("pku", miniature).jobs.items()}
+    names = {"original_poster": "original", "inpainted_poster": "input", "image_canvas": "input"}
+    names |= {"saliencymaps_basnet": "saliency_sub", "saliencymaps_pfpn": "saliency"}
+    for folder in list(miniature.source.glob("t*/*")):
+        shutil.move(folder, miniature.source / "image" / folder.parent.name / names[folder.name])
+    for split, jobs in plan_of("pku", miniature).jobs.items():
+        for job, record in zip(jobs, before[split], strict=True):
+            assert all(map(np.array_equal, job().percept, record.percept))
+
+
+@pytest.mark.parametrize("form", ["ralf-style", "raw"])
+def test_cgls_unannotated_split_is_whatever_its_list_names(form, tmp_path):
+    miniature = write_cgl(tmp_path, form, FEW, [Sample("labelled", [TEXT])])
+    (miniature.source / "yinhe.json").unlink(missing_ok=True)
+    with open(miniature.splits / "with_no_annotation.txt", "a") as file:
+        file.write("\nlabelled")
+    records = [job() for job in plan_of("cgl", miniature).jobs["unannotated"]]
+    assert {each.id for each in records} == {
+        "labelled",
+        *(each.id for each in miniature.samples["unannotated"]),
+    }
+    assert not any(each.layouts for each in records)

@@ -12,7 +12,7 @@ from ralf_jax.generators.ralf import RalfGenerator
 from ralf_jax.generators.recipe import Recipe, optimizer, schedule
 from ralf_jax.layout.conditions import Condition
 from ralf_jax.layout.layouts import Layout, stack
-from ralf_jax.models.config import SMALL, ModelConfig
+from ralf_jax.models.config import PAPER, SMALL
 from ralf_jax.models.inputs import Inputs
 
 LABELS = ("logo", "text", "underlay")
@@ -66,10 +66,16 @@ def test_the_papers_rates_and_weight_decay():
 
 
 def test_the_published_autoreg_starts_as_stock_pytorch_does():
-    decoder = (
-        RalfGenerator(LITTLE, LABELS, Recipe(torch_defaults=True))
+    config = replace(LITTLE, constraints="sequence", constraint_layers=2)
+    params = (
+        RalfGenerator(config, LABELS, Recipe(torch_defaults=True))
         .init(KEY, batch(), TARGET)
-        .variables["params"]["decoder"]
+        .variables["params"]
+    )
+    decoder, constraints = params["decoder"], params["constraint_encoder"]
+    assert constraints["embedding"].std() == pytest.approx(0.02, rel=0.05)  # as RALF's, and no copies
+    assert not np.array_equal(
+        *(constraints["transformer"][f"FeedForward_{at}"]["up"]["kernel"] for at in (0, 1))
     )
     jax.tree.map(np.testing.assert_array_equal, decoder["layers_0"], decoder["layers_1"])
     assert decoder["embedding"]["embedding"].std() == pytest.approx(1, abs=0.05)
@@ -86,7 +92,7 @@ def test_bfloat16_keeps_float32_weights_and_nearly_the_same_loss():
 
 
 def test_the_paper_step_and_sampler_lower_for_cuda_and_tpu_in_bfloat16():
-    config = ModelConfig(precision="bfloat16", image_layers=1, constraint_layers=1, decoder_layers=1)
+    config = replace(PAPER, precision="bfloat16", image_layers=1, constraint_layers=1, decoder_layers=1)
     generator = RalfGenerator(config, LABELS, Recipe(pretrained=False))
     state, rules = (
         jax.eval_shape(generator.init, KEY, batch(), TARGET),

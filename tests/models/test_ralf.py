@@ -7,7 +7,7 @@ import pytest
 from ralf_jax.layout.conditions import Condition
 from ralf_jax.layout.layouts import Layout, stack
 from ralf_jax.layout.tokens import Vocabulary
-from ralf_jax.models.config import ModelConfig
+from ralf_jax.models.config import PAPER
 from ralf_jax.models.inputs import Inputs
 from ralf_jax.models.layout_encoder import LayoutEncoder
 from ralf_jax.models.ralf import Ralf
@@ -26,7 +26,7 @@ def parameters(config):
 
 
 def test_the_paper_preset_has_the_published_sizes():
-    found = parameters(ModelConfig())
+    found = parameters(PAPER)
     published = {
         "image_encoder": 23_511_168 + 1_508_352 + 4_738_560,
         "fusion": 526_080 + 525_056 + 526_080,
@@ -34,14 +34,14 @@ def test_the_paper_preset_has_the_published_sizes():
         "decoder": 6_586_368,
     }
     for name, size in published.items():
-        assert count(found[name]) == pytest.approx(size, rel=0.01), name
-    assert count(found) == pytest.approx(42_800_514, rel=0.01)
+        assert count(found[name]) == size, name
+    assert count(found) == 42_800_514
     encoder = jax.eval_shape(LayoutEncoder(3, 256, 4).init, jax.random.key(0), Layout.empty(1, 10))
     assert count(encoder) == 1_454_080
 
 
 def test_without_retrieval_it_is_the_size_of_autoreg():
-    assert count(parameters(replace(ModelConfig(), neighbours=0))) == pytest.approx(41.22e6, rel=0.01)
+    assert count(parameters(replace(PAPER, neighbours=0))) == pytest.approx(41.22e6, rel=0.01)
 
 
 def test_a_layouts_features_ignore_its_order_and_padding():

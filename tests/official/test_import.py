@@ -73,7 +73,9 @@ def test_a_zip_and_then_a_part_of_it_keep_the_neighbours_and_the_fid_network(tmp
     for source in (tmp_path / "cache.zip", data):
         assert run("import", source, "--out", out) == 0
         assert len(list(out.glob("data/cgl/neighbours/*.yaml"))) == 4
-        assert FidNetwork.load(out / "data/cgl/fid_network.safetensors", archive.LABELS["cgl"]).origin.published
+        assert FidNetwork.load(
+            out / "data/cgl/fid_network.safetensors", archive.LABELS["cgl"]
+        ).origin.published
     assert not list(out.glob(".unpacked*"))
 
 
@@ -133,7 +135,8 @@ def test_a_table_of_another_data_set_is_refused(tmp_path, capsys):
 
 
 @pytest.mark.parametrize(
-    ("name", "message"), [("gone", "no such file"), ("cut.zip", "not a whole zip"), (".", "nothing was imported")]
+    ("name", "message"),
+    [("gone", "no such file"), ("cut.zip", "not a whole zip"), (".", "nothing was imported")],
 )
 def test_what_is_not_the_archive_is_refused(name, message, tmp_path, capsys):
     pytest.importorskip("torch")
