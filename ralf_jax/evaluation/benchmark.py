@@ -178,7 +178,7 @@ def evaluate_model(
         "kept": "the first that meets no dead end" if attempts > 1 else "the only one",
         "sampling": "the generator's own, with no masks but the task's, no snapping and no ranking",
         "order": "top to bottom" if model.trained_on.paper_order else "as in a brief",
-        "retrieval": "published lists" if settings.neighbour_lists else split.perception.embedder,
+        "retrieval": split.perception.embedder if searches else "published lists" if library else "none",
     }
     names = [name for name, _ in sets]
     table = [

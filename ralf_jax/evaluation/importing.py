@@ -26,7 +26,6 @@ from ralf_jax.files.folders import (
 from ralf_jax.generators.layout_features import LayoutFeatures
 from ralf_jax.generators.model import LIBRARY, STARTER, Model
 from ralf_jax.generators.released import (
-    SET_NAMES,
     Release,
     encoder_weights,
     generator_weights,
@@ -35,7 +34,7 @@ from ralf_jax.generators.released import (
 from ralf_jax.generators.trained_on import TrainedOn
 from ralf_jax.retrieval.library import Library
 from ralf_jax.sources.benchmarks import released
-from ralf_jax.sources.benchmarks.published import STEMS, download_lists, read_text
+from ralf_jax.sources.benchmarks.published import SET_NAMES, STEMS, download_lists, read_text
 from ralf_jax.sources.benchmarks.torch_files import read_tensors, require_torch
 from ralf_jax.vision.perception import Perception
 
@@ -53,6 +52,8 @@ def import_archive(source: Path, out: Path, settings: ImportSettings) -> int:
     require_torch()
     with needing_room(out), holding(out, out / ".lock"), released.open_archive(source, out) as found:
         importer = _Importer(found, out, settings)
+        for path in sorted(found.unplaced):
+            _tell(f"{path} is left out: only a folder's name tells its data set, so put it in pku10/ or cgl/")
         for name in SET_NAMES:
             importer.fid_network(name)
             importer.dataset(name)

@@ -19,11 +19,11 @@ from ralf_jax.models.config import PAPER, ModelConfig
 from ralf_jax.models.inputs import Inputs
 from ralf_jax.models.layout_encoder import BOX_CENTRE, BOX_SCALE, LayoutEncoder
 from ralf_jax.models.ralf import Ralf
+from ralf_jax.sources.benchmarks.published import SET_NAMES
 from ralf_jax.vision.perception import CANVAS_SIZE
 
-# The authors' names for each task and data set.
+# The authors' names for each task.
 TASK_NAMES = dict(zip(PAPER_TASKS, ("uncond", "c", "cwh", "partial", "refinement", "relation"), strict=True))
-SET_NAMES = {"pku": "pku10", "cgl": "cgl"}
 
 _TASKS = {theirs: ours for ours, theirs in TASK_NAMES.items()} | {"chw": "sizes", "none": "unconstrained"}
 _EXPECTED = {
@@ -34,6 +34,8 @@ _EXPECTED = {
     "tokenizer.is_loc_vocab_shared": False,
     "tokenizer.geo_quantization": "linear",
     "generator.top_k": PAPER.neighbours,
+    "generator.retrieval_backbone": "dreamsim",
+    "generator.random_retrieval": False,
     "generator.use_reference_image": False,
     "generator.use_multitask": False,
     "generator.shared_embedding": False,

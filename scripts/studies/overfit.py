@@ -20,7 +20,7 @@ from ralf_jax.training.workdir import Workdir
 
 POSTERS = 4
 SETTINGS = {"data.batch": POSTERS, "data.workers": 0, "pretraining.steps": 20, "log_every": 5}
-SETTINGS |= {"recipe.steps": 70, "recipe.warmup": 5}
+SETTINGS |= {"recipe.steps": 70, "recipe.warmup": 5, "data.retriever": "dinov2-small"}
 
 
 class RalfFew(RalfCoco):

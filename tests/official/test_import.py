@@ -99,6 +99,7 @@ class Touching:
 def test_each_faulty_part_is_named_and_the_rest_is_imported(cache, tmp_path, capsys):
     source, few = tmp_path / "cache", archive.state_dict("fidnet")
     shutil.copytree(cache / "PRECOMPUTED_WEIGHT_DIR/fidnet", source / "fidnet")
+    archive.save({}, source / "fidnet/other/model_best.pth.tar")
     archive.write_model(source, "autoreg", "c", "pku", {"weight": Touching(tmp_path / "ran")})
     archive.write_model(source, "autoreg", "cwh", "pku", few)
     archive.write_model(source, "autoreg", "uncond", "pku", {})
@@ -117,6 +118,7 @@ def test_each_faulty_part_is_named_and_the_rest_is_imported(cache, tmp_path, cap
         "decoder.emb.weight: its shape (3, 256) does not fit",
         "config.yaml: generator.use_multitask: is True",
         "ralf_cwh_pku10 is left out",
+        "other/model_best.pth.tar is left out",
         "ralf_partial_pku10/gen_final_model.pt: is not a whole PyTorch file",
         "has 1 of the 2 parquet files of train",
         "7 of its parts could not be imported",

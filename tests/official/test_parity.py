@@ -126,7 +126,8 @@ def test_gradient_norms(ralf, task):
         for theirs, ours in OUR_NAMES.items()
     }
     assert loss == pytest.approx(case(task, key)["loss"], abs=1e-4)
-    assert norms == pytest.approx(case(task, key)["gradient_norms"], rel=1e-3)
+    # The norm of the two scalars is as small as 0.1, and is a sum that nearly cancels.
+    assert norms == pytest.approx(case(task, key)["gradient_norms"], rel=1e-3, abs=3e-4)
 
 
 @pytest.mark.parametrize("task", PAPER_TASKS[:-1])

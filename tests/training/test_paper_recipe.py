@@ -19,6 +19,7 @@ from ralf_jax.generators.layout_features import LayoutFeatures
 from ralf_jax.generators.model import layout_encoder
 from ralf_jax.layout.conditions import PAPER_TASKS
 from ralf_jax.training.config import load_config
+from ralf_jax.training.export import export
 from ralf_jax.training.workdir import Workdir
 
 SWITCHES = "model.constraints=sequence", "model.frozen_dropout=true", "data.paper_neighbours=true"
@@ -104,7 +105,7 @@ def test_a_sequence_model_trains_on_the_datas_lists_and_is_scored_exported_and_u
     assert train(run, f"data.path={shutil.copytree(listed, tmp_path / 'moved')}", *settings) == 0
     assert Workdir(run).trained_on.tasks == ("relations",)
 
-    assert main(["export", str(run), "--out", str(tmp_path / "first")]) == 0
+    export(str(run), tmp_path / "first", portable=False)
     assert main(["export", str(tmp_path / "first"), "--out", str(model)]) == 0
     assert (model / "weights.safetensors").read_bytes() == (
         tmp_path / "first/weights.safetensors"

@@ -11,6 +11,7 @@ from ralf_jax.errors import InputError
 COMMIT = "c51db6032acbd0bd0ce72433becce08317e7874d"
 REPOSITORY = f"https://raw.githubusercontent.com/CyberAgentAILab/RALF/{COMMIT}"
 
+SET_NAMES = {"pku": "pku10", "cgl": "cgl"}  # in the names of the authors' folders
 UNANNOTATED = "unannotated"
 # Our name for each split, and the stem of its files there.
 STEMS = {"train": "train", "val": "val", "test": "test", UNANNOTATED: "with_no_annotation"}

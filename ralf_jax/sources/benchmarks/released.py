@@ -20,13 +20,14 @@ from ralf_jax.errors import InputError
 from ralf_jax.files.documents import FieldError, checked
 from ralf_jax.layout.layouts import Layout
 from ralf_jax.sources.benchmarks import cgl, pku
-from ralf_jax.sources.benchmarks.published import STEMS
+from ralf_jax.sources.benchmarks.published import SET_NAMES, STEMS
 from ralf_jax.sources.benchmarks.torch_files import read_torch
 from ralf_jax.sources.parquet import Cell, opened, read_rows
 
 LABELS = {"pku": pku.LABELS, "cgl": cgl.LABELS}
 CHECKPOINT, SETTINGS_FILE, _FID = "gen_final_model.pt", "config.yaml", "model_best.pth.tar"
 
+_FOLDERS = {folder: name for name, folder in SET_NAMES.items()}
 _SPLITS = {stem: split for split, stem in STEMS.items()}
 _SHARD = re.compile(rf"({'|'.join(_SPLITS)})-\d{{5}}-of-(\d{{5}})\.parquet")
 _TABLE = re.compile(
@@ -44,6 +45,7 @@ class Holdings:
     fid_networks: dict[str, Path] = field(default_factory=dict)
     data: dict[str, Path] = field(default_factory=dict)  # a folder of parquet files
     tables: dict[str, dict[str, Path]] = field(default_factory=lambda: defaultdict(dict))  # then by split
+    unplaced: set[Path] = field(default_factory=set)  # in a folder that is named for neither data set
 
 
 class ReleasedPoster(NamedTuple):
@@ -110,10 +112,12 @@ def _find(source: Path) -> Holdings:
             found.checkpoints.append(file)
         elif table := _TABLE.fullmatch(file.name):
             keep(found.tables[table[1]], _SPLITS[table[2]], file)
-        elif file.name == _FID:
-            keep(found.fid_networks, _dataset_of(file), file)
-        elif _SHARD.fullmatch(file.name) and is_released(file):
-            keep(found.data, _dataset_of(file), file.parent)
+        elif file.name == _FID or (_SHARD.fullmatch(file.name) and is_released(file)):
+            places, path = (found.fid_networks, file) if file.name == _FID else (found.data, file.parent)
+            if dataset := _FOLDERS.get(file.absolute().parent.name.lower()):
+                keep(places, dataset, path)
+            else:
+                found.unplaced.add(path)
     return found
 
 
@@ -125,13 +129,6 @@ def _files(path: Path, seen: set[Path]) -> Iterator[Path]:
         seen.add(path.resolve())
         for entry in sorted(path.glob("[!.]*")):
             yield from _files(entry, seen)
-
-
-def _dataset_of(file: Path) -> str:
-    for name in LABELS:
-        if file.absolute().parent.name.lower().startswith(name):
-            return name
-    raise InputError(f"{file}: only its folder's name tells its data set; put it in pku10/ or cgl/")
 
 
 def is_released(file: Path) -> bool:
