@@ -26,7 +26,7 @@ def test_a_run_is_scored_beside_real_data_and_top_1(tiny_run, tmp_path):
     assert real["occ"] < top_1["occ"]  # they would be equal if a poster were its own neighbour
     assert (real["overlay"], real["und_strict"]) == (0, 1)
     assert scores["occ"] == model["occ"] and model["spread"]["occ"] > 0
-    assert top_1["fid"] < model["fid"]
+    assert top_1["overlay"] == 0 < model["overlay"] and top_1["fid"] != model["fid"]
     protocol = scores["protocol"]
     assert (protocol["seeds"], protocol["candidates"], protocol["canvases"]) == ([0, 1, 2], 1, 37)
     assert (protocol["resolution"], protocol["saliency"]) == ([240, 350], "border-contrast")

@@ -18,13 +18,14 @@ from ralf_jax.retrieval.library import Library
 from ralf_jax.training.preparation import stored_rehearsal
 from ralf_jax.training.warm_start import relabelled, with_labels
 from ralf_jax.training.workdir import Workdir
+from ralf_jax.vision.perception import UNFRAMED
 from tests.data.test_building import LOGO, TITLE, build, last_error, write_coco
 
 
 def test_under_other_label_ids_the_starter_gives_the_same_logits():
     model, rng = Model.load(STARTER), np.random.default_rng(0)
     images = {"patches": rng.random((1, 8, 8, 16), "f4"), "maps": rng.random((1, 32, 32, 2), "f4")}
-    boxes = rng.uniform(0.1, 0.6, (3, 4))
+    images["frames"], boxes = UNFRAMED[None], rng.uniform(0.1, 0.6, (3, 4))
 
     def logits(labels, weights, layout_weights, names):
         target, condition = (
@@ -77,4 +78,4 @@ def test_a_model_is_fine_tuned_on_a_users_own_labels(tmp_path, tiny_model, capsy
     )
     words = [tmp_path / "a/0.png", "--model", tmp_path / "model", "--brief", tmp_path / "brief.json"]
     assert main(["generate", *map(str, words), "--out", str(tmp_path / "out")]) == 0
-    assert ">Sale<" in (tmp_path / "out/0-1.svg").read_text()
+    assert ">sale<" in (tmp_path / "out/0-1.svg").read_text().lower()  # a style may set it in capitals
