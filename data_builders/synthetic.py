@@ -17,10 +17,9 @@ from ralf_jax.data.plan import BuildPlan, Job, Options
 from ralf_jax.data.records import Record
 from ralf_jax.data.validation import AT_MOST_ONE_IN
 from ralf_jax.errors import InputError
-from ralf_jax.files.cache import digest
 from ralf_jax.poster.view import View
 from ralf_jax.sources.photos import find_photos, read_photo
-from ralf_jax.sources.real_layouts import SUFFIX, RealLayout, read_real_layouts
+from ralf_jax.sources.real_layouts import SUFFIX, RealLayout, is_held_out, read_real_layouts
 from ralf_jax.sources.skipping import BAD_PICTURES, skipping
 from ralf_jax.sources.synthetic.scenes import draw_scene
 from ralf_jax.starter.ads import draw_size
@@ -29,7 +28,6 @@ from ralf_jax.starter.teacher import LABELS, teach
 from ralf_jax.vision.perception import Perception
 
 VALIDATION_SHARE = 0.04  # of the photos
-TEMPLATES_PER_HELD_OUT = 10
 
 _CANVASES_PER_SCENE = 6  # one pass through the backbone serves this many framings
 _SCENES_PER_REAL_LAYOUT, _REAL_LAYOUTS_PER_CHOICE = 4, 24
@@ -92,10 +90,6 @@ class RalfSynthetic(PosterBuilder):
                 if split == "train"
             ]
         return BuildPlan(LABELS, jobs, dropped, is_pure_python=True)
-
-
-def is_held_out(layout: RealLayout) -> bool:
-    return int(digest(layout.template), 16) % TEMPLATES_PER_HELD_OUT == 0
 
 
 def _generated(scenes: _Scenes, name: str, index: int, count: int, slots: int) -> Record:

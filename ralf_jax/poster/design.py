@@ -53,7 +53,11 @@ class Design:
         """Chooses whatever colours are still open. It has no score and no references yet."""
         palette = (brand_palette(view.colors) if view.colors else view.palette).in_style(style)
         if placement.mode == "panel" and not placement.color:
-            color = view.fit.color or panel_color(palette, style, [element.content for element in elements])
+            contents, rim = (
+                [each.content for each in elements],
+                view.subject.rim(placement.photo, placement.shown),
+            )
+            color = view.fit.color or panel_color(palette, style, contents, rim)
             placement = placement._replace(color=color)
         ordered = sorted(elements, key=lambda element: element.label != UNDERLAY)
         scene, chosen = finish(ground_scene(view.image, placement, view.size), ordered, palette, style)

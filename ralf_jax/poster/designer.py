@@ -3,9 +3,11 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 
 from ralf_jax.errors import InputError, naming
@@ -19,7 +21,7 @@ from ralf_jax.poster.drafts import drafts, styles_for
 from ralf_jax.poster.framing.sizes import Size, SizeLike, parse_size
 from ralf_jax.poster.pools import gather
 from ralf_jax.poster.references import retrieve
-from ralf_jax.poster.scoring.ranking import choose
+from ralf_jax.poster.scoring.ranking import best
 from ralf_jax.poster.scoring.scorer import Scorer, cost
 from ralf_jax.poster.search import Search
 from ralf_jax.poster.slots import count_boxes
@@ -107,15 +109,20 @@ class Designer:
         colors = brief.palette or view.colors or tuple(self.library.palette if self.library else ())
         view = replace(view, fit=view.fit if brief.fit == Fit() else brief.fit, colors=colors)
         found, scorer, references = self.sample(view, brief, n, seed, candidates, snap)
-        costs: list[float] = []
-        for _, pool in groupby(found, lambda each: each.slots.plan):
-            costs.extend(cost(scorer.faults(list(pool))))
-        chosen = choose(found, costs, n) if candidates > 1 else range(min(n, len(found)))
-        designs = []
-        for at in sorted(chosen, key=costs.__getitem__):
-            score = round(math.exp(-costs[at] / _SCORE_SCALE), 4)
-            designs.append(replace(self.design(view, found[at]), score=score, references=references))
-        return designs
+        pools = (list(pool) for _, pool in groupby(found, lambda each: each.slots.plan))
+        costs, finish = (
+            np.concatenate([cost(scorer.faults(pool)) for pool in pools]),
+            partial(self.design, view),
+        )
+        chosen = (
+            best(found, costs, n, finish)
+            if candidates > 1
+            else zip(costs, map(finish, found[:n]), strict=False)
+        )
+        return [
+            replace(design, score=round(math.exp(-total / _SCORE_SCALE), 4), references=references)
+            for total, design in sorted(chosen, key=lambda each: each[0])
+        ]
 
     def design(self, view: View, candidate: Candidate) -> Design:
         slots = candidate.slots

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 
-from ralf_jax.layout.element import Role
+from ralf_jax.layout.element import Box, Role
 from ralf_jax.poster.brief.spec import BY_AREA, Part, Spec
 from ralf_jax.typeset.members import is_disc
+from ralf_jax.typeset.packing import STRIP
 from ralf_jax.typeset.roles import MESSAGE, OFFER, group_of, has_words, in_reading_order
 from ralf_jax.typeset.style import Style
 
@@ -35,10 +36,10 @@ class Level(IntEnum):
     LOOSE = 2  # every element does, and the model chooses its size
 
 
-def grouped(spec: Spec, style: Style, level: Level, shorter_side: float) -> Iterator[tuple[str, list[int]]]:
+def grouped(spec: Spec, style: Style, level: Level, area: Box) -> Iterator[tuple[str, list[int]]]:
     """Each group's name and parts in reading order. The headline's comes first, and logos last."""
     parts, flowing = spec.parts, _flowing(spec, level)
-    badges = _badge_group([parts[at] for at in flowing], style, shorter_side)
+    badges = _badge_group([parts[at] for at in flowing], style, area)
     named = {parts[at].content.group for at in flowing}
     parted = spec.related if level == Level.PARTED else set()
     groups: dict[tuple[str, int | str | None], list[int]] = {}
@@ -75,11 +76,12 @@ def _flowing(spec: Spec, level: Level) -> list[int]:
     ]
 
 
-def _badge_group(flowing: Sequence[Part], style: Style, shorter_side: float) -> str:
+def _badge_group(flowing: Sequence[Part], style: Style, area: Box) -> str:
     has_price = any(part.content.role == "price" for part in flowing)
-    if shorter_side >= _ROOMY and (is_disc(style.badge_shape) or not has_price):
+    if min(area[2:]) >= _ROOMY and (is_disc(style.badge_shape) or not has_price):
         return BADGE
-    return OFFER if has_price else MESSAGE
+    # Above the headline of a strip, it would push that off the middle.
+    return OFFER if has_price or area.width >= STRIP * area.height else MESSAGE
 
 
 def _against_the_order(spec: Spec, members: Sequence[int]) -> list[int]:

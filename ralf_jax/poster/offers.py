@@ -2,12 +2,14 @@
 
 from ralf_jax.errors import naming
 from ralf_jax.layout.element import Box
-from ralf_jax.poster.framing.divisions import Division, divisions
+from ralf_jax.poster.framing.divisions import Division, divisions, fitted_room
 from ralf_jax.poster.framing.options import Framing, framings
 from ralf_jax.poster.framing.placement import Placement
 from ralf_jax.poster.plan import Plan
 from ralf_jax.poster.view import View
 from ralf_jax.typeset.packing import Packing
+
+_COLUMN = 0.26, 0.62  # of the usable width
 
 
 def offered(view: View, plan: Plan, share: float = 1) -> list[Framing]:
@@ -23,7 +25,8 @@ def offered(view: View, plan: Plan, share: float = 1) -> list[Framing]:
             return [
                 Framing(pinned, Division(packing, None, (room,), pinned.window, canvas, plan.area), canvas)
             ]
-    found = list(divisions(_packings(plan, share), plan.area, size, plan.style))
+    narrowest = view.subject.narrowest
+    found = list(divisions(_packings(plan, share, narrowest), plan.area, size, plan.style, narrowest))
     found = [each for each in found if each.side == fit.side] or found if fit.side else found
     if pinned:
         return [Framing(pinned, each, each.stage) for each in found]
@@ -43,8 +46,12 @@ def _may_reframe(view: View, plan: Plan) -> bool:
     )
 
 
-def _packings(plan: Plan, share: float) -> list[Packing]:
+def _packings(plan: Plan, share: float, narrowest: float) -> list[Packing]:
     if share == 1:
-        return plan.packings
+        # One more column, just so wide that the photo fills the rest with its whole subject.
+        width = fitted_room(plan.area, plan.size, plan.style, narrowest)
+        is_usual = _COLUMN[0] < width / plan.area.width < _COLUMN[1]
+        fitted = plan.packer.column(plan.scales, width, plan.area.height) if is_usual else None
+        return [*plan.packings, fitted] if fitted else plan.packings
     whole = plan.packer.column(plan.scales, plan.area.width, plan.area.height * share)
     return plan.packer.packings(plan.scales, share) or ([whole] if whole else [])

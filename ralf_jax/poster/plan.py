@@ -34,7 +34,7 @@ class Plan:
         self.apart: list[int] = []  # groups that stand by the subject, and need no room
         self.members: list[list[int]] = []  # of each group, as indices of parts
         self.groups: list[Group] = []
-        for name, members in grouped(spec, style, level, min(self.area[2:])):
+        for name, members in grouped(spec, style, level, self.area):
             stands_apart = name == BADGE and all(spec.parts[at].content.role == "badge" for at in members)
             if stands_apart:
                 self.apart.append(len(self.groups))

@@ -6,6 +6,7 @@ Every move is checked against the brief, and undone if it breaks it.
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from ralf_jax.layout.element import ALONG, UNDERLAY, Box, Element
@@ -69,6 +70,24 @@ def snapped(spec: Spec, elements: Sequence[Element], rooms: Sequence[Box], gap: 
                 if not shift or moves.attempt({i: moves.elements[i].box.moved(*step) for i in together}):
                     break
             lines += _lines(moves.elements[at].box, axis)
+    return moves.elements
+
+
+def spaced(spec: Spec, elements: Sequence[Element], stack: Mapping[int, int], room: Box) -> list[Element]:
+    """Opens the gaps that a token's step left short. `stack` gives each block the gap that it wants above."""
+    order = sorted(
+        (at for at in stack if room.overlap(elements[at].box).area), key=lambda at: elements[at].box.top
+    )
+    boxes = {at: elements[at].box for at in order}
+    for upper, lower in pairwise(order):
+        boxes[lower] = boxes[lower].moved(0, max(0, boxes[upper].bottom + stack[lower] - boxes[lower].top))
+    floor = max([room.bottom, *(elements[at].box.bottom for at in order)])
+    for at in reversed(order):
+        boxes[at] = boxes[at].moved(0, min(0, floor - boxes[at].bottom))
+        floor = boxes[at].top - stack[at]
+    moves = _Moves(spec, elements)
+    if all(abs(box.top - elements[at].box.top) <= _REACH * spec.height for at, box in boxes.items()):
+        moves.attempt(boxes)
     return moves.elements
 
 

@@ -13,7 +13,7 @@ from ralf_jax.poster.framing.options import Framing
 from ralf_jax.poster.grouping import Level
 from ralf_jax.poster.plan import Plan
 from ralf_jax.render.alignment import alignment
-from ralf_jax.typeset.roles import group_of, has_words
+from ralf_jax.typeset.roles import group_of, has_words, is_list
 
 _LEAST_GAP = 0.55  # of the style's gap between blocks: the masks keep this much
 _BADGE_INSET = 0.6  # from the edge of the photo's window, in gaps
@@ -53,6 +53,12 @@ class Slots:
     def flipped(self, box: Box) -> Box:
         """Between the poster and the model's view of it, either way."""
         return box.mirrored(self.spec.width) if self.plan.rtl else box
+
+    @property
+    def gaps_above(self) -> dict[int, int]:
+        """That the style wants, for the slot of each block in a room."""
+        groups = ((at, group) for at, group in enumerate(self.groups) if group is not None)
+        return {at: self.packing.gap_before(group) for at, group in groups if group not in self.plan.apart}
 
     @property
     def reading_order(self) -> list[Relation]:
@@ -102,7 +108,9 @@ class Slots:
             part, under = plan.spec.parts[at], plan.underlays.get(at)
             content = replace(part.content, group=plan.groups[group].name)
             if piece.size:
-                content = replace(content, font_size=piece.size, align=content.align or align)
+                start: Align = "right" if plan.rtl else "left"
+                own = content.align or (start if is_list(content) else align)
+                content = replace(content, font_size=piece.size, align=own)
             found[at] = Element(
                 part.id, part.label, _tidy(piece.box if under is None else piece.inner), content
             )

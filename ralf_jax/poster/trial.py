@@ -12,7 +12,7 @@ from ralf_jax.layout.layouts import EMPTY
 from ralf_jax.models.inputs import Inputs
 from ralf_jax.poster.candidate import Candidate
 from ralf_jax.poster.check import violations
-from ralf_jax.poster.polish import set_loose_texts, snapped
+from ralf_jax.poster.polish import set_loose_texts, snapped, spaced
 from ralf_jax.poster.slots import Slots
 from ralf_jax.poster.solve.problem import Problem, named
 from ralf_jax.typeset.roles import has_words
@@ -53,6 +53,8 @@ class Trial(NamedTuple):
         if snap:
             lines = [*slots.rooms, slots.flipped(plan.area)] if plan.groups else []
             placed = snapped(self.problem.spec, placed, lines, slots.gap)
+            for room in slots.rooms if slots.packing.is_stacked else ():
+                placed = spaced(self.problem.spec, placed, slots.gaps_above, room)
         elements, aligns = slots.pour(placed)
         elements = named(elements)
         if any(has_words(plan.spec.parts[at].content) for at in plan.loose):

@@ -31,7 +31,8 @@ def own_underlays(elements: Sequence[Element]) -> dict[int, int]:
 def alignment(box: Box, others: Sequence[Box], frame: Box, canvas_size: tuple[int, int], rtl: bool) -> Align:
     """The edge that it shares with the boxes above and below it, or else its side of the frame."""
     start: Align = "right" if rtl else "left"
-    votes: dict[Align, float] = {start: 0, "center": 0, "left" if rtl else "right": 0}
+    end: Align = "left" if rtl else "right"
+    votes: dict[Align, float] = {start: 0, "center": 0, end: 0}
     for other in others:
         misses = {align: abs(_edge(box, align) - _edge(other, align)) / canvas_size[0] for align in votes}
         # A box of the same width shares every edge, which says nothing.
@@ -41,7 +42,8 @@ def alignment(box: Box, others: Sequence[Box], frame: Box, canvas_size: tuple[in
     if any(votes.values()):
         return max(votes, key=votes.__getitem__)
     beside = (other for other in others if other.top < box.bottom and box.top < other.bottom)
-    if any(_follows(other, box, rtl) for other in beside):
+    is_at_the_end = abs(_edge(box, end) - _edge(frame, end)) < _CENTRED * frame.width
+    if any(_follows(other, box, rtl) or not is_at_the_end for other in beside):
         return start
     offset = (_edge(box, "center") - _edge(frame, "center")) / frame.width
     if abs(offset) < _CENTRED:

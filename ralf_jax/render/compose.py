@@ -167,4 +167,4 @@ class _Composer:
         gap = Box.from_edges(both.left, above.box.bottom, both.right, below.box.top)
         if abs(gap.height - ORNAMENT_ROOM * plain_gap([easel.words(upper).size, words.size], style)) > 1:
             return ()
-        return ornament(gap, words.size, words.align, words.color, style)
+        return ornament(gap, words.size, easel.words(upper).align, words.color, style)

@@ -15,6 +15,7 @@ from ralf_jax.typeset.roles import has_words
 from ralf_jax.typeset.style import Style
 
 _BUTTON_DISTANCE, _PANEL_DISTANCE = 0.16, 0.065  # in OKLab, from what is behind
+_SEAM_DISTANCE = 0.05  # likewise, from the photo beside a panel
 _DIM = 0.12  # a luminance
 _ON_DIM, _ON_LIGHT = 2.6, 1.25  # a button's contrast with its ground
 _NEARLY_BEST = 0.75  # a panel keeps the style's tone if its logo shows this well beside the best tone
@@ -61,15 +62,23 @@ def carrying_fill(inks: Sequence[str], palette: Palette) -> str:
     return max(fills, key=lambda fill: all(readable(ink, [span_of(fill)]) for ink in inks))
 
 
-def panel_color(palette: Palette, style: Style, contents: Sequence[Content]) -> str:
-    """For a panel beside the photo: the style's tone, unless the logo or a set ink would be lost on it."""
+def panel_color(
+    palette: Palette, style: Style, contents: Sequence[Content], beside: UInt8[np.ndarray, "pixels 3"]
+) -> str:
+    """The style's tone, unless the logo or a set ink would be lost on it.
+
+    `beside` is the photo's rim. A panel that nearly matches it would look like a seam.
+    """
     bare = [each for each in contents if each.role not in (None, "button", "badge")]
     wanted = palette.panel(style.panel)
     is_dim = span_of(wanted)[0] < 0.3
     others = [palette.tint, palette.light] if is_dim else [palette.panel("deep"), palette.dark]
-    fills = [wanted, *([palette.dark] if is_dim else [palette.light]), *others]
+    fills = [wanted, *([palette.dark] if is_dim else [palette.light, palette.tint]), *others]
     shown = [min((_shown(fill, content, palette) for content in bare), default=1) for fill in fills]
-    return next(fill for fill, each in zip(fills, shown, strict=True) if each >= _NEARLY_BEST * max(shown))
+    clear = [fill for fill, each in zip(fills, shown, strict=True) if each >= _NEARLY_BEST * max(shown)]
+    return next(
+        (fill for fill in clear if palette.main or distance(fill, beside) >= _SEAM_DISTANCE), clear[0]
+    )
 
 
 def _shown(fill: str, content: Content, palette: Palette) -> float:

@@ -14,6 +14,7 @@ import numpy as np
 from jaxtyping import Float
 
 from ralf_jax.errors import InputError
+from ralf_jax.files.cache import digest
 from ralf_jax.layout.boxes import area, intersection
 from ralf_jax.layout.element import ALONG
 
@@ -24,6 +25,7 @@ _LETTER = 0.54  # ems, on average
 _LINE = 1.15  # ems
 _LEAST_PICTURE, _LARGEST_UNDERLAY = 0.15, 0.3  # of the canvas
 _MOST_TEXTS = 8
+_TEMPLATES_PER_HELD_OUT = 10
 _PICTURES, _SHAPES = ("image", "video", "imageElement"), ("shape", "svgElement", "maskElement")
 _FORMATS = {
     0.27: ("Skyscraper",),
@@ -59,6 +61,10 @@ def read_real_layouts(file: Path, dropped: Counter[str]) -> Iterator[RealLayout]
             yield layout
         elif line.strip():
             dropped["real layouts with no text, too many, or turned or overlapping ones"] += 1
+
+
+def is_held_out(layout: RealLayout) -> bool:
+    return int(digest(layout.template), 16) % _TEMPLATES_PER_HELD_OUT == 0
 
 
 def _layout(row: dict[str, Any]) -> RealLayout | None:

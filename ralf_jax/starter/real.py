@@ -27,6 +27,13 @@ def real_size(layout: RealLayout) -> Size:
     return Size(round(_UNIT * layout.aspect**0.5), round(_UNIT / layout.aspect**0.5))
 
 
+def in_blocks(layout: RealLayout) -> tuple[Float[np.ndarray, "blocks 4"], Float[np.ndarray, " blocks"]]:
+    """The edges of its texts merged into blocks, and the length of each block's largest type."""
+    blocks = sorted(merged(layout.texts, layout.aspect), key=min)
+    edges = np.array([[*layout.texts[each, :2].min(0), *layout.texts[each, 2:].max(0)] for each in blocks])
+    return edges, layout.lengths[list(map(min, blocks))]
+
+
 def restaged(layout: RealLayout, views: Sequence[View], slots: int) -> Lesson:
     """On whichever of the photos suits it best: once with a box for each block, and once for each text."""
     size = real_size(layout)
@@ -48,9 +55,7 @@ def restaged(layout: RealLayout, views: Sequence[View], slots: int) -> Lesson:
                 (_COVERING * covered + 1 - view.subject.share("solid", photo, shown), placement, view)
             )
     _, placement, view = min(options, key=lambda option: round(float(option[0]), 1))
-    blocks = merged(layout.texts, layout.aspect)
-    blocks.sort(key=min)
-    edges = np.array([[*layout.texts[each, :2].min(0), *layout.texts[each, 2:].max(0)] for each in blocks])
+    edges, block_lengths = in_blocks(layout)
     underlays = from_edges(layout.underlays)
     labels = [LABELS.index(TEXT)] * len(layout.texts) + [LABELS.index(UNDERLAY)] * len(underlays)
     boxes, lengths = (
@@ -58,12 +63,7 @@ def restaged(layout: RealLayout, views: Sequence[View], slots: int) -> Lesson:
         np.pad(layout.lengths, (0, len(underlays))),
     )
     layouts = [
-        Layout.of(
-            labels[: len(blocks)][:slots],
-            from_edges(edges)[:slots],
-            layout.lengths[list(map(min, blocks))][:slots],
-            slots,
-        ),
+        Layout.of(labels[: len(edges)][:slots], from_edges(edges)[:slots], block_lengths[:slots], slots),
         Layout.of(labels[:slots], boxes[:slots], lengths[:slots], slots),
     ]
     return Lesson(

@@ -14,8 +14,10 @@ from ralf_jax.typeset.style import Style
 
 ORNAMENT_ROOM = 2.0  # the gap under a headline that has an ornament, over the plain one
 
-_GAP = 0.55, 0.11  # between two members: ems of the smaller and of the larger
+_GAP = 0.55, 0.15  # between two members: ems of the smaller and of the larger
 _FRAME_GAP = 1.2  # a button or a logo stands off this much further
+_PARAGRAPH_GAP = 1.6  # and so does running text where it takes several lines, lest two texts read as one
+_SEVERAL_LINES = 1.7  # ems of height
 _BESIDE = 0.5  # in a row, in ems of the lesser member
 _STRIP = 2.5  # a room's width over its height
 _MEASURE = 1.12, 19  # a lesser text is no wider than this many headlines or, if that is more, ems
@@ -155,6 +157,10 @@ class Group:
             gap *= _FRAME_GAP
         elif has_ornament(above.role, below.role, style) and scale.is_comfortable:
             gap *= ORNAMENT_ROOM
+        elif {above.role, below.role} <= {"subhead", "body"} and any(
+            strip.height > _SEVERAL_LINES * size for strip, size in zip((upper, lower), sizes, strict=True)
+        ):
+            gap *= _PARAGRAPH_GAP
         return max(2, round(gap))
 
 

@@ -39,6 +39,12 @@ def has_words(content: Content) -> bool:
     return bool(content.text and content.text.strip())
 
 
+def is_list(content: Content) -> bool:
+    """Several lines that each start with a bullet, a tick or the like. They are never centred."""
+    marks = [line.split()[0] for line in (content.text or "").splitlines() if line.strip()]
+    return len(marks) > 1 and not any(letter.isalnum() for mark in marks for letter in mark)
+
+
 def reads_leftwards(contents: Sequence[Content]) -> bool:
     """A poster takes the direction of its headline, or else of its first text."""
     texts = sorted(filter(has_words, contents), key=lambda content: content.role != "headline")

@@ -13,6 +13,7 @@ from ralf_jax.typeset.style import Style
 _WIDEST_MARGIN = 0.085, 0.105  # of the canvas's width and height
 _LEAST_BAND = 0.15  # of the height
 _DEEPER_BANDS = 0.34, 0.5, 0.66  # for a subject that needs a low window more than the words need room
+_DEEPEST_BAND = 0.82
 _SEAM = 0.85  # between the words and a panel's edge, over the margin
 _CLEARANCE = 0.4  # between the words and the stage on a full-bleed photo, likewise
 
@@ -41,7 +42,15 @@ def usable_area(size: Size, style: Style, inside: Box) -> Box:
     return Box.from_edges(math.ceil(left), math.ceil(top), math.floor(right), math.floor(bottom))
 
 
-def divisions(packings: Sequence[Packing], area: Box, size: Size, style: Style) -> Iterator[Division]:
+def fitted_room(area: Box, size: Size, style: Style, aspect: float) -> int:
+    """The width that is left for words beside a window of this aspect ratio."""
+    return math.floor(area.right - aspect * size.height - _SEAM * margins(size, style)[0])
+
+
+def divisions(
+    packings: Sequence[Packing], area: Box, size: Size, style: Style, narrowest: float = 0
+) -> Iterator[Division]:
+    """Some bands leave a window of the aspect ratio `narrowest`, if one is given."""
     across, down = margins(size, style)
     canvas, deepened = Box(0, 0, *size[:2]), set()
 
@@ -72,9 +81,11 @@ def divisions(packings: Sequence[Packing], area: Box, size: Size, style: Style) 
         totals = [max(sum(depths), _LEAST_BAND * area.height)]
         if (packing.form, packing.rooms) not in deepened:  # only the first, which has the largest type
             deepened.add((packing.form, packing.rooms))
-            totals += [
-                share * area.height for share in _DEEPER_BANDS if share * area.height > 1.1 * totals[0]
-            ]
+            deeper = [share * area.height for share in _DEEPER_BANDS]
+            if narrowest:
+                rim = 2 * _SEAM * down if packing.form == "split" else _SEAM * down - area.top
+                deeper.append(min(area.height - size.width / narrowest - rim, _DEEPEST_BAND * area.height))
+            totals += [depth for depth in deeper if depth > 1.1 * totals[0]]
         for total in totals:
             first, last = (
                 round(depth + (total - sum(depths)) / len(depths)) for depth in (depths[0], depths[-1])

@@ -16,6 +16,8 @@ FitMode = Literal["auto", "crop", "extend", "panel"]
 LEAST_FEATHER = 0.012  # of the photo's shorter side
 
 _GROUND_SIDE = 160  # an extended ground is smooth, so it is worked out small
+_REACH, _SOFTNESS = 0.16, 0.9  # of the photo's shorter side, where the far ground starts; its blur over that
+_JOIN = 0.45  # the blur of the whole ground, over the narrowest strip in which the photo fades
 _SMOOTHING = 12  # passes at each level of detail
 
 
@@ -90,8 +92,25 @@ def _continued(photo: Image.Image, placement: Placement) -> Image.Image:
     known = np.zeros((height, width), bool)
     for depth, feather in zip(depths, placement.feather, strict=True):
         known |= (depth < max(feather, 1.5 / scale)) & (feather > 0)
-    known &= np.minimum(np.minimum(depths[0], depths[2]), np.minimum(depths[1], depths[3])) >= -0.5 / scale
-    return Image.fromarray(_membrane(pixels, known).round().clip(0, 255).astype(np.uint8))
+    inward = np.minimum(np.minimum(depths[0], depths[2]), np.minimum(depths[1], depths[3]))
+    known &= inward >= -0.5 / scale
+    # Far out, it keeps the nearest rim's tone. Were it to even out, a dark corner would be a smudge.
+    reach = _REACH * min(placement.photo[2:])
+    soft = _blurred(pixels, inward < 1 / scale, max(1, _SOFTNESS * reach * scale))
+    is_far = inward < -reach
+    pixels[is_far] = soft[is_far]
+    join = _JOIN * min(filter(None, placement.feather), default=0) * scale
+    # Without this the slope would change at the photo's edge, which the eye takes for a line.
+    ground = _blurred(_membrane(pixels, known | is_far), np.ones_like(known), max(0.5, join))
+    return Image.fromarray(ground.round().clip(0, 255).astype(np.uint8))
+
+
+def _blurred(
+    pixels: Float[np.ndarray, "h w 3"], counted: Bool[np.ndarray, "h w"], sigma: float
+) -> Float[np.ndarray, "h w 3"]:
+    weighted = np.dstack([pixels, np.ones_like(pixels[..., 0])]) * counted[..., None]
+    sums = cv2.GaussianBlur(weighted, (0, 0), sigma, borderType=cv2.BORDER_REPLICATE)
+    return sums[..., :3] / sums[..., 3:].clip(1e-6)
 
 
 def _membrane(

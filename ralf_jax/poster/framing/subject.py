@@ -14,10 +14,12 @@ from ralf_jax.vision.saliency import clutter_map
 GRID = 128
 PLAIN_EDGE = 0.075  # the sharpest step along an edge that can be continued, as a share of white
 
+_EVEN_RIM = 0.4  # likewise, the most that the ground may change just inside that edge
 _CUT_OFF = 0.1  # a subject that takes this much of an edge was cut off by it
 _OUTLINE = 0.8  # clutter from which a line on a plain ground belongs to the subject
+_AIR = 0.04  # of the photo, on each side of the subject
 _TRIM = 0.002  # of the subject's mass, left outside its bounds on each side
-_HALO = 3.5  # cells
+_HALO, _RIM = 3.5, 22  # cells
 
 BoxEdges = Float[np.ndarray, "... 4"]
 
@@ -53,6 +55,12 @@ class Subject:
         self.bounds = Box.from_edges(left, top, right, bottom)  # fractions of the photo
         grey = cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY) / 255
         halo = np.maximum(solid, 1.6 * cv2.GaussianBlur(solid, (0, 0), _HALO)).clip(0, 1)
+        # A ground that changes just inside its edge shows where a flat one is joined to it.
+        self.unevenness = np.array(
+            [_unevenness(np.rot90(grey, turns), np.rot90(halo, turns)) for turns in range(4)]
+        )
+        self.closed |= self.unevenness > (np.inf if is_cut_out else _EVEN_RIM)
+        self.texture = float((clutter * (1 - halo)).sum() / max((1 - halo).sum(), 1))
         self._maps = {"solid": self.solid, "heads": self.heads, "halo": halo, "clutter": clutter}
         self._maps |= {"tone": grey, "tone squared": grey**2}
         self._means = {name: BoxMeans(values) for name, values in self._maps.items()}
@@ -62,6 +70,18 @@ class Subject:
         """Across the photo, what a crop centres on if it cannot hold the whole subject."""
         profile = (self.heads if self.heads.any() else self.solid).sum(0)
         return float(profile @ (np.arange(GRID) + 0.5) / profile.sum() / GRID)
+
+    @property
+    def narrowest(self) -> float:
+        """The aspect ratio of the narrowest window that the photo can fill with its whole subject."""
+        return float(min(self.bounds.width + 2 * _AIR, 1) * self.size[0] / self.size[1])
+
+    def rim(self, photo: Box, shown: Box) -> UInt8[np.ndarray, "pixels 3"]:
+        """The colours round the part of the photo that is shown."""
+        cells = _fractions(np.array(photo.edges), np.array(shown.edges)) * GRID
+        left, top, right, bottom = cells.astype(int).clip(0, GRID - 1)
+        part = self.pixels[top : bottom + 1, left : right + 1]
+        return np.concatenate([part[0], part[-1], part[:, 0], part[:, -1]])
 
     def mean(self, name: str, photo: BoxEdges, boxes: BoxEdges) -> Float[np.ndarray, "..."]:
         """Of a map in each box. A box beyond the photo has the value of the nearest rim."""
@@ -86,6 +106,11 @@ def _fractions(photo: BoxEdges, boxes: BoxEdges) -> BoxEdges:
 def _span(profile: Float[np.ndarray, " grid"]) -> tuple[float, float]:
     start, end = np.searchsorted(profile.cumsum() / profile.sum(), [_TRIM, 1 - _TRIM])
     return start / GRID, min(end + 1, GRID) / GRID
+
+
+def _unevenness(grey: Float[np.ndarray, "grid grid"], halo: Float[np.ndarray, "grid grid"]) -> float:
+    """How far the ground's tone departs from that of the top edge, in the rim below it."""
+    return float(np.quantile((abs(grey[:_RIM] - grey[0]) * (1 - halo[:_RIM])).max(0), 0.8))
 
 
 def _roughness(pixels: UInt8[np.ndarray, "grid grid 3"]) -> float:

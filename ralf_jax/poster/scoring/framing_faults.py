@@ -16,6 +16,9 @@ Faults = dict[str, Float[np.ndarray, " n"]]
 _FULL_SUBJECT = 0.62  # the root of its bounds' area, over that of the canvas or, on a strip, its height
 _CUT = 0.05  # of the subject out of frame spoils a poster
 _AIR = 0.035  # of the shorter side, between the subject and an edge that the photo could have gone beyond
+_UNEVEN, _TEXTURED = 0.25, 0.25  # grounds that cannot be extended unseen
+_TINY = 0.2  # type this much under what is comfortable spoils a poster
+_FULL_PHOTO = 0.5, 1.7  # of the canvas or, if that is less, of the square on its shorter side
 _FULL_ROOM = 0.4  # of the canvas, for boxes that have no words to measure
 
 
@@ -37,34 +40,48 @@ def framing_faults(view: View, framings: Sequence[Framing], has_words: bool, rtl
     made_up = abs(filled - shown) / np.tile(filled[:, 2:] - filled[:, :2], 2)
     rooms = np.array([sum(room.area for room in each.division.rooms) for each in framings])
     lost = {name: (1 - subject.share(name, photo, shown)).clip(0) for name in ("solid", "heads")}
+    open_ended = np.where(cut_off, photo, shown)
+    newly_lost = (1 - subject.share("solid", photo, open_ended)).clip(0)
+    safe = np.array(size.safe_box.edges, float)
+    hidden = {name: (1 - lost[name] - subject.share(name, photo, safe)).clip(0) for name in lost}
+    full_photo = min(_FULL_PHOTO[0] * area(canvas), _FULL_PHOTO[1] * min(size[:2]) ** 2)
     middle, aim = (seen[:, :2] + seen[:, 2:]) / 2, (stage[:, :2] + stage[:, 2:]) / 2
     packings = [each.division.packing for each in framings]
     late = ("left" if rtl else "right"), "bottom"
+    joined = 0 if subject.is_cut_out else 1  # a cut-out has no ground of its own
     matters = 1.0 if subject.is_found else 0.15  # without a subject, a crop loses nothing in particular
     return {
-        "cut": matters * np.log1p(lost["solid"] / _CUT),
-        "cut bounds": matters * (1 - intersection(bounds, shown) / area(bounds)) / (4 * _CUT),
+        "cut": matters * np.log1p(newly_lost / _CUT),
+        "cut further": matters * (lost["solid"] - newly_lost).clip(0) / (4 * _CUT),
+        "cut bounds": matters * (1 - intersection(bounds, open_ended) / area(bounds)) / (4 * _CUT),
         "cut head": np.sqrt(lost["heads"] / _CUT).clip(0, 3) if subject.heads.any() else np.zeros(len(photo)),
         "tight": matters * (1 - air / _AIR).clip(0, 1)[:, ~cut_off].sum(-1) / 2,
         "small subject": np.log(_FULL_SUBJECT * unit / np.sqrt(area(seen).clip(1))).clip(0),
         "off stage": np.hypot(*((middle - aim) / (stage[:, 2:] - stage[:, :2]).clip(1)).T) * 3,
-        "under controls": (
-            subject.share("solid", photo, shown)
-            - subject.share("solid", photo, np.array(size.safe_box.edges, float))
-        ).clip(0),
+        "under controls": hidden["solid"],
+        "hidden head": hidden["heads"],
+        "dead panel": 5
+        * (area(canvas) - area(filled) - area(safe) + intersection(filled, safe))
+        / area(canvas),
+        "small photo": np.log(full_photo / area(filled).clip(1)).clip(0),
         "enlarged": np.log(sides[:, 0] / subject.size[0] / SHARP).clip(0),
         "panel": is_panel.astype(float),
-        "inset": is_inset * (1 + 2 * _unfilled(framings)),
-        "extended": np.zeros(len(photo)) if subject.is_cut_out else 1 - area(shown) / area(filled),
+        "inset": is_inset.astype(float),
+        "narrow inset": 3 * np.array([unfilled(each) for each in framings]),
+        "extended": joined * (1 - area(shown) / area(filled)),
         "rough ground": ((made_up > 0) * (roughness / PLAIN_EDGE) ** 2).max(-1),
+        "uneven ground": joined * ((made_up > 0) * subject.unevenness[[3, 0, 1, 2]] / _UNEVEN).max(-1) ** 2,
+        "textured ground": joined * np.sqrt(made_up.sum(-1)) * subject.texture / _TEXTURED,
         "reframed": np.zeros(len(photo)) if view.is_sized else (photo != canvas).any(-1) * 1.0,
         "words last": np.array([1.0 if each.division.side in late else 0.0 for each in framings]),
         "split": np.array([len(each.division.rooms) - 1.0 for each in framings]),
+        "low inset": 2 * np.array([1 - p.filled.height / p.window.height for p, _, _ in framings]),
+        "columns": np.array([0 if each.is_stacked else size.height / size.width for each in packings]),
         "small type": np.array([math.log(each.scale.full / each.scale.headline) for each in packings]).clip(0)
         if has_words
         else np.log(_FULL_ROOM * area(canvas) / rooms).clip(0),
         "tiny type": np.array(
-            [math.log(each.scale.comfortable / each.scale.headline) for each in packings]
+            [math.log(each.scale.comfortable / each.scale.headline) / _TINY for each in packings]
         ).clip(0),
         "bad breaks": np.array([each.flaws for each in packings]),
         "empty room": np.array([_emptiness(each) for each in framings]) * is_panel
@@ -73,9 +90,9 @@ def framing_faults(view: View, framings: Sequence[Framing], has_words: bool, rtl
     }
 
 
-def _unfilled(framings: Sequence[Framing]) -> Float[np.ndarray, " n"]:
+def unfilled(framing: Framing) -> float:
     """The share of its window's width that a photo leaves, which parts it from the edge of the words."""
-    return np.array([1 - each.placement.filled.width / each.placement.window.width for each in framings])
+    return 1 - framing.placement.filled.width / framing.placement.window.width
 
 
 def _emptiness(framing: Framing) -> float:

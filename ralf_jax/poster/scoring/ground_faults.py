@@ -17,6 +17,7 @@ from ralf_jax.render.logos import load_logo
 
 _COVERED = 0.05  # of the subject under the elements spoils a poster
 _SPREAD = 2.2  # standard deviations from a box's mean tone to its extremes
+_DULL = 0.5, 0.17  # the tone on which no ink stands out, and how far to either side that holds
 _GREYS = np.linspace(0, 1, 12)
 _GAMMA = 2.2
 
@@ -72,6 +73,7 @@ class Ground:
             "clutter": 2 * (clutter * weights).sum(-1)
             + (clutter * np.maximum(boxes.words, boxes.logos)).max(-1),
             "scrim": (veil * boxes.words).max(-1) * 2,
+            "dull ground": (np.exp(-(((tone - _DULL[0]) / _DULL[1]) ** 2)) * on_ground * boxes.words).max(-1),
             "lost logo": ((lost / (1 - LOST_LOGO)).clip(0, 1) ** 2 * on_ground * boxes.logos).max(-1),
             "seam": ((on_ground > 0.01) & (on_ground < 0.99)).sum(-1).astype(float),
         }

@@ -14,9 +14,14 @@ _FULL_COVERAGE = 0.18  # of the canvas. Without a reward for size, the smallest 
 
 
 def layout_faults(
-    boxes: Sequence[Box], read: Sequence[int], rooms: Sequence[Box], size: tuple[int, int], gap: float
+    boxes: Sequence[Box],
+    read: Sequence[int],
+    logos: Sequence[int],
+    rooms: Sequence[Box],
+    size: tuple[int, int],
+    gap: float,
 ) -> dict[str, float]:
-    """`boxes` lie on the ground, and `read` are those with words, in reading order. `gap` is the style's."""
+    """`boxes` lie on the ground, and `read` are those with words, in order. `gap` is the style's."""
     edges, room = np.array([box.edges for box in boxes]), Box.around(rooms)
     lines, middles = _lines(edges), (edges[:, 1] + edges[:, 3]) / 2
     misses = abs(lines[:, None] - lines).min(-1) / (_SAME_EDGE * size[0])
@@ -36,12 +41,16 @@ def layout_faults(
     ends = np.min([abs(edges[:, [1, 3]] - [each.top, each.bottom]).min(-1) for each in rooms], 0) / gap
     company = np.maximum(across, down).min(-1, where=others, initial=np.inf) / gap
     adrift = np.minimum(ends, company - 2).clip(0, 3) / 3 if len(edges) > 1 else np.zeros(1)
+    is_between = (stacked & (middles[:, None] < middles)).any(-1) & (
+        stacked & (middles[:, None] > middles)
+    ).any(-1)
     return {
         "ragged": float(np.minimum(nearest, own / (_SAME_EDGE * size[0])).clip(0, 1).mean()) * 2,
         "staggered": float(misses.clip(0, 1)[stacked].sum() / 2),
         "uneven row": float((level.clip(0, 1) * (misses > 1))[beside].sum() / 4),
         "cramped": float((1 - apart / 0.85).clip(0, 1).sum() * 2 + (1 - margins).clip(0, 1).sum()),
         "adrift": float(adrift[list(read[1:])].sum() + np.delete(adrift, read).sum()),
+        "buried logo": float(np.count_nonzero(is_between[list(logos)])),
         "lopsided": max(_lopsided(boxes, each) for each in rooms),
         "out of order": float(sum(1 for a, b in combinations(read, 2) if _comes_first(boxes[b], boxes[a]))),
     }

@@ -15,18 +15,21 @@ from ralf_jax.poster.candidate import Candidate
 from ralf_jax.poster.framing.options import Framing
 from ralf_jax.poster.offers import offered
 from ralf_jax.poster.plan import Plan
-from ralf_jax.poster.scoring.framing_faults import Faults, framing_faults
+from ralf_jax.poster.scoring.framing_faults import Faults, framing_faults, unfilled
 from ralf_jax.poster.scoring.ground_faults import Boxes, Ground
 from ralf_jax.poster.scoring.layout_faults import layout_faults, sparseness
 from ralf_jax.poster.scoring.precedent import Precedent, middle, shared_edge
 from ralf_jax.poster.view import View
+from ralf_jax.render.backings import BACKING
+from ralf_jax.render.scene import Picture, Scene
 from ralf_jax.typeset.roles import has_words
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 
 _ROOM_USED = 0.6  # blocks cover only part of their room, so its ground counts for this much of theirs
 _SAME_KIND = 0.35  # the cost of a framing's having the mode and side of one that is already on offer
-_WORDLESS_GAP = 0.02  # of the root of the canvas's area
+WORDLESS_GAP = 0.02  # of the root of the canvas's area
+_BADGE_CLEARANCE = 0.6  # from a head, in the badge's heights
 _FEWEST = 3  # elements, where the model chooses them and its references have as many
 
 
@@ -37,6 +40,14 @@ def weights() -> dict[str, float]:
 
 def cost(faults: Mapping[str, Float[np.ndarray, " n"]]) -> Float[np.ndarray, " n"]:
     return np.sum([weights()[name] * values for name, values in faults.items()], 0)
+
+
+def count_patches(scene: Scene) -> int:
+    """The panels and plates that blocks and logos needed. Only a finished poster shows them."""
+    plates = [
+        layer for layer in scene.layers if len(layer.marks) > 1 and isinstance(layer.marks[-1], Picture)
+    ]
+    return len(plates) + len([layer for layer in scene.layers if layer.name == BACKING and not layer.element])
 
 
 class Scorer:
@@ -54,7 +65,7 @@ class Scorer:
         if not (framings := offered(self.view, plan, share)):
             return
         costs = cost(self.promise(plan, framings))
-        kinds = np.array([f"{p.mode} {division.side} {len(division.rooms)}" for p, division, _ in framings])
+        kinds = np.array([f"{p.mode} {p.filled == each.window} {each.side}" for p, each, _ in framings])
         for _ in framings:
             best = int(costs.argmin())
             yield framings[best]
@@ -79,7 +90,7 @@ class Scorer:
             self._of_framings(plan, framings)
             | ground
             | self._of_sides(plan, boxes)
-            | {"other alignment": aligned}
+            | {"other alignment": aligned, "patched": np.floor(ground["lost logo"])}
         )
 
     def faults(self, candidates: Sequence[Candidate]) -> Faults:
@@ -127,8 +138,9 @@ class Scorer:
         outer = [at for at in outer if groups[at] not in plan.apart] or outer
         boxes = [placed[at].box for at in outer]
         read = [rank for rank, at in enumerate(outer) if placed[at].label not in (LOGO, UNDERLAY)]
-        gap = slots.packing.gap if plan.groups else _WORDLESS_GAP * math.sqrt(math.prod(size))
-        faults = layout_faults(boxes, read, slots.rooms, size, gap)
+        gap = slots.packing.gap if plan.groups else WORDLESS_GAP * math.sqrt(math.prod(size))
+        logos = [rank for rank, at in enumerate(outer) if placed[at].label == LOGO]
+        faults = layout_faults(boxes, read, logos, slots.rooms, size, gap)
         if not plan.groups:
             faults |= {
                 "out of order": faults["out of order"] / 3,
@@ -154,14 +166,13 @@ class Scorer:
         is_loose = bool(sizes) and not any(
             group.members[0].role == "headline" or len(group.members) > 1 for group in plan.groups
         )
+        badges = [slots.flipped(placed[at].box) for at, group in enumerate(groups) if group in plan.apart]
         return faults | {
             "surprise": -candidate.likelihood,
             "mixed alignment": 1 if "center" in worded and len(set(worded)) > 1 else 0,
-            "stray badge": sum(
-                self._stray(slots.flipped(placed[at].box), candidate)
-                for at, group in enumerate(groups)
-                if group in plan.apart
-            ),
+            "uncentred words": 0 if edge == ALONG["center"] else min(1, 5 * unfilled(slots.framing)),
+            "stray badge": sum(self._stray(badge, candidate) for badge in badges),
+            "badge by a head": sum(self._by_a_head(badge, slots.framing) for badge in badges),
             "sparse": 0.4 * few
             + (
                 max(0, math.log(plan.scales[0].full / sizes[0]))
@@ -176,6 +187,11 @@ class Scorer:
             ),
             "left out": len(candidate.left_out),
         }
+
+    def _by_a_head(self, badge: Box, framing: Framing) -> float:
+        around = badge.grown(*[_BADGE_CLEARANCE * badge.height] * 2)
+        photo, edges = (np.array(box.edges, float) for box in (framing.placement.photo, around))
+        return math.sqrt(max(0, 10 * float(self.view.subject.density("heads", photo, edges))))
 
     def _stray(self, badge: Box, candidate: Candidate) -> float:
         """How far a badge is from the subject, in its own sizes."""

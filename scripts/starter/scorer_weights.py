@@ -1,0 +1,165 @@
+"""Fits the scorer's weights, so that in each pair of layouts the better one costs less.
+
+python -m scripts.starter.scorer_weights REAL_LAYOUTS.jsonl... [--write]
+
+The pairs are of four kinds:
+- Two rival posters of scorer_cases.jsonl with different grades, which are model-labelled. Of two that
+  could be sent out, a full-bleed photo is a grade up on a panel.
+- The same rivals, with a library that is all like one of them. That one wins if it could be sent out.
+- The same rivals, where the better one is also given a fault that the product promises to avoid. It loses.
+- A designer's layout, and a copy with a block shifted, all blocks shrunken, or two blocks swapped.
+"""
+
+import argparse
+import json
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import permutations
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from jaxtyping import Float
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from ralf_jax.layout.element import Box
+from ralf_jax.poster.scoring.layout_faults import layout_faults, sparseness
+from ralf_jax.poster.scoring.scorer import WEIGHTS_FILE, WORDLESS_GAP, weights
+from ralf_jax.sources.real_layouts import RealLayout, is_held_out, read_real_layouts
+from ralf_jax.starter.real import in_blocks, real_size
+from scripts.starter.scorer_cases import PRECEDENT
+
+CASES = Path(__file__).with_name("scorer_cases.jsonl")
+
+_SENDABLE = 2  # a grade
+_SHARES = {
+    "graded": 1,
+    "library": 0.7,
+    "promise": 0.7,
+    "real": 0.15,
+}  # of the fit, each over that of the graded pairs
+_PULL = 2  # of every weight towards their mean: each fault is scaled so that about 1 spoils a poster
+_LEAST = 0.25  # a weight, over their mean
+# Each at the least that breaks its promise: 5% of the subject or the heads, one block, the least type.
+_PROMISES = {
+    "cut": math.log(2),
+    "covered": math.log(2),
+    "cut head": 1,
+    "covered head": 1,
+    "seam": 1,
+    "tiny type": 1,
+}
+_FOLDS = 5
+_SHIFT, _SHRINK = 0.05, 0.6
+_OF_ROOMS = "adrift", "lopsided"  # a real layout has no rooms
+
+
+class Pair(NamedTuple):
+    kind: str
+    case: int
+    better: Mapping[str, float]
+    worse: Mapping[str, float]
+    count: int = 1  # grades between them
+
+
+def graded_pairs(case: Mapping[str, Any]) -> Iterator[Pair]:
+    grades, posters = list(map(int, case["grades"])), case["posters"]
+    for a, b in permutations(range(len(posters)), 2):
+        lead = grades[a] - grades[b]
+        if min(grades[a], grades[b]) >= _SENDABLE:
+            lead += round(posters[b]["faults"].get("panel", 0) - posters[a]["faults"].get("panel", 0))
+        if lead > 0:
+            yield Pair("graded", case["case"], posters[a]["faults"], posters[b]["faults"], lead)
+        better, worse = posters[a]["faults"], posters[b]["faults"]
+        for name, value in _PROMISES.items() if grades[a] >= grades[b] > 0 else ():
+            if name not in worse:
+                yield Pair("promise", case["case"], worse, better | {name: better.get(name, 0) + value})
+        own, other = (
+            {name: value for name, value in posters[at]["faults"].items() if name not in PRECEDENT}
+            | posters[a]["against"][at]
+            for at in (a, b)
+        )
+        if posters[a]["against"][b] and not posters[a]["against"][a] and grades[b] >= _SENDABLE:
+            yield Pair("library", case["case"], *((own, other) if grades[a] >= _SENDABLE else (other, own)))
+
+
+def real_pairs(number: int, layout: RealLayout) -> Iterator[Pair]:
+    rng, size = np.random.default_rng(number), real_size(layout)[:2]
+    boxes = sorted(
+        (Box.from_edges(*edges * np.tile(size, 2)) for edges in in_blocks(layout)[0]), key=lambda box: box.top
+    )
+    if len(boxes) < 2:
+        return
+
+    def faults(boxes: Sequence[Box]) -> dict[str, float]:
+        found = layout_faults(
+            boxes, range(len(boxes)), [], [Box(0, 0, *size)], size, WORDLESS_GAP * math.sqrt(math.prod(size))
+        )
+        return {name: found[name] for name in found if name not in _OF_ROOMS} | {
+            "sparse": sparseness(boxes, size)
+        }
+
+    first, second, *rest = boxes
+    at = rng.integers(len(boxes))
+    shifted = [*boxes[:at], boxes[at].moved(*rng.normal(0, _SHIFT, 2) * size), *boxes[at + 1 :]]
+    shrunken = [box.grown(*np.multiply(box[2:], (_SHRINK - 1) / 2)) for box in boxes]
+    swapped = [first._replace(top=second.bottom - first.height), second._replace(top=first.top), *rest]
+    for copy in (shifted, shrunken, swapped):
+        yield Pair("real", number, faults(boxes), faults(copy))
+
+
+def differences(pairs: Sequence[Pair]) -> Float[np.ndarray, "pairs faults"]:
+    return np.array(
+        [[each.worse.get(name, 0) - each.better.get(name, 0) for name in weights()] for each in pairs]
+    )
+
+
+def fit(pairs: Sequence[Pair]) -> Float[np.ndarray, " faults"]:
+    """A logistic regression with positive weights, whose mean is then made 1."""
+    gaps, totals = differences(pairs), Counter(each.kind for each in pairs)
+    counts = np.array(
+        [each.count * _SHARES[each.kind] * totals["graded"] / totals[each.kind] for each in pairs]
+    )
+
+    def loss(values: Float[np.ndarray, " faults"]) -> tuple[float, Float[np.ndarray, " faults"]]:
+        margins, spread = gaps @ values, values - values.mean()
+        total = counts @ np.logaddexp(0, -margins) + _PULL * spread @ spread
+        return total, 2 * _PULL * spread - (counts * expit(-margins)) @ gaps
+
+    found = minimize(loss, np.ones(gaps.shape[1]), jac=True, bounds=[(0, None)] * gaps.shape[1]).x
+    return (found / found.mean()).clip(_LEAST)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("files", type=Path, nargs="+")
+    parser.add_argument("--write", action="store_true", help="replace the product's weights")
+    args = parser.parse_args()
+    pairs = [pair for line in CASES.read_bytes().splitlines() for pair in graded_pairs(json.loads(line))]
+    layouts = [
+        each for file in args.files for each in read_real_layouts(file, Counter()) if not is_held_out(each)
+    ]
+    pairs += [pair for number, layout in enumerate(layouts) for pair in real_pairs(number, layout)]
+    folds, kinds = (
+        np.array([hash((each.case,)) % _FOLDS for each in pairs]),
+        np.array([each.kind for each in pairs]),
+    )
+    gaps, margins = differences(pairs), np.zeros(len(pairs))
+    for fold in range(_FOLDS):
+        margins[folds == fold] = gaps[folds == fold] @ fit(
+            [pairs[at] for at in np.flatnonzero(folds != fold)]
+        )
+    for kind in _SHARES:
+        right, equal = ((each[kinds == kind] > 0).mean() for each in (margins, gaps.sum(-1)))
+        count = np.count_nonzero(kinds == kind)
+        print(f"{kind}: {count} pairs, {right:.1%} right when held out, {equal:.1%} with equal weights")
+    text = json.dumps(dict(zip(weights(), fit(pairs).round(2).tolist(), strict=True)), indent=1) + "\n"
+    print(text)
+    if args.write:
+        WEIGHTS_FILE.write_text(text)
+
+
+if __name__ == "__main__":
+    main()
