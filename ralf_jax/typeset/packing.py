@@ -25,7 +25,7 @@ _NARROWEST_CANVAS, _WIDEST_CANVAS = 0.76, 1.6  # the aspect ratios that columns,
 _AIRY = 0.56
 _BADGE_TYPE = 1.3  # a badge that stands by the subject has type this much larger
 _LARGEST_BADGE = 9.5  # the root of its area, in sizes of the small print
-_GUTTER = 1.5  # between columns, in gaps
+GUTTER = 1.5  # between columns, in gaps
 _LEGAL_GAP = 0.8
 _FLAW_REACH = 5  # scales that are tried after the first that fits, for cleaner breaks
 _NARROWEST = 9  # of a message beside another column, in sizes of the small print
@@ -183,7 +183,7 @@ class Packer:
         self, form: Form, scale: Scale, rooms: tuple[Rows, ...], width: float, height: float, row: bool
     ) -> Packing | None:
         gap, blocks, extents = scale.gap(self._style), dict[int, Block](), []
-        gutter = round(_GUTTER * gap)
+        gutter = round(GUTTER * gap)
         for rows in rooms:
             sizes = []
             for columns in rows:

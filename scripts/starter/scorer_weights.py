@@ -42,18 +42,19 @@ _SHARES = {
 }  # of the fit, each over that of the graded pairs
 _PULL = 2  # of every weight towards their mean: each fault is scaled so that about 1 spoils a poster
 _LEAST = 0.25  # a weight, over their mean
-# Each at the least that breaks its promise: 5% of the subject or the heads, one block, the least type.
+# Each at the least that breaks its promise: 5% of the subject or the heads, and 10% of a body or a type size.
 _PROMISES = {
     "cut": math.log(2),
     "covered": math.log(2),
     "cut head": 1,
     "covered head": 1,
     "seam": 1,
-    "tiny type": 1,
+    "tiny type": 0.5,
+    "cut body": math.log(3),
 }
 _FOLDS = 5
 _SHIFT, _SHRINK = 0.05, 0.6
-_OF_ROOMS = "adrift", "lopsided"  # a real layout has no rooms
+_UNKNOWN = "adrift", "lopsided", "cramped", "staggered"  # a real layout has no rooms, gap or boxes of ink
 
 
 class Pair(NamedTuple):
@@ -97,7 +98,7 @@ def real_pairs(number: int, layout: RealLayout) -> Iterator[Pair]:
         found = layout_faults(
             boxes, range(len(boxes)), [], [Box(0, 0, *size)], size, WORDLESS_GAP * math.sqrt(math.prod(size))
         )
-        return {name: found[name] for name in found if name not in _OF_ROOMS} | {
+        return {name: found[name] for name in found if name not in _UNKNOWN} | {
             "sparse": sparseness(boxes, size)
         }
 

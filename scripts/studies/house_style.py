@@ -1,30 +1,27 @@
-"""How closely the starter follows a library in a style that it was not trained on.
+"""How closely the starter's ads follow a library in a style that it was not trained on.
 
-    python -m scripts.studies.house_style PHOTOS CANVASES --work DIR   # CANVASES has images/ and masks/
+    python -m scripts.studies.house_style PHOTOS CANVASES --briefs DIR --work DIR
 
-Each library has 60 posters on the photos, drawn here by rules that share nothing with the starter's teacher.
+Each library has 60 posters on PHOTOS, drawn here by rules that share nothing with the starter's teacher. The
+briefs take turns over CANVASES, and the best ad for each is judged.
 """
 
 import argparse
 import json
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
-from jaxtyping import Float
 from tqdm import tqdm
 
 import ralf_jax
 from ralf_jax.cli.main import main as ralf
-from ralf_jax.evaluation.box_metrics import has_label
-from ralf_jax.evaluation.canvas_metrics import canvas_scores
-from ralf_jax.layout.boxes import to_edges
-from ralf_jax.layout.layouts import Layout, stack
+from ralf_jax.layout.element import ALONG
+from ralf_jax.poster.design import Design
 from ralf_jax.render.sheet import contact_sheet
 from ralf_jax.sources.photos import find_photos, read_photo
-from ralf_jax.vision.perception import CANVAS_SIZE, squash
-from scripts.studies.starter import layout_of, with_masks
 
-POSTERS = 60
+POSTERS, SIZES = 60, ("square", "story")
 # Which edge the lines share, whether they have an underlay, and whether they sit high up.
 STYLES = {"left-high-bare": (0, False, True), "centred-low-underlaid": (1, True, False)}
 
@@ -40,7 +37,7 @@ def draw(style: str, rng: np.random.Generator) -> list[tuple[str, list[float]]]:
     lefts = 0.5 - widths / 2 if edge else np.full(count, rng.uniform(0.05, 0.09))
     texts = [("text", box) for box in np.stack([lefts, tops[:-1], widths, heights], 1).tolist()]
     panel = [lefts[0] - 0.04, tops[0] - 0.025, widths[0] + 0.08, tops[-1] - tops[0] + 0.035]
-    return texts + [("underlay", panel)] * underlaid
+    return [*texts, ("underlay", panel)] if underlaid else texts
 
 
 def build(style: str, photos: list[Path], work: Path) -> Path:
@@ -56,57 +53,48 @@ def build(style: str, photos: list[Path], work: Path) -> Path:
     categories = [{"id": number, "name": name} for number, name in enumerate(names)]
     file = work / f"{style}.json"
     file.write_text(json.dumps({"images": images, "annotations": annotations, "categories": categories}))
-    ralf(["library", "build", str(file), "--no-erase", "--out", str(work / style)])
+    if not (work / style).exists():
+        ralf(["library", "build", str(file), "--no-erase", "--out", str(work / style)])
     return work / style
 
 
-def traits(layout: Layout, labels: tuple[str, ...]) -> tuple[int, bool, bool]:
-    """As in STYLES. The edge is -1 unless most texts share it with another, and it is the closest shared."""
-    boxes = layout.boxes[has_label(layout, labels, "text")]
-    lines: Float[np.ndarray, "n 3"] = np.stack([to_edges(boxes)[:, 0], boxes[:, 0], to_edges(boxes)[:, 2]], 1)
-    nearest = (abs(lines[:, None] - lines) + np.eye(len(lines))[..., None]).min(1, initial=1)
-    shared = (nearest < 0.01).mean(0)
-    edge = int(np.lexsort((nearest.mean(0), -shared))[0]) if shared.max() > 0.5 else -1
-    high = np.average(boxes[:, 1], weights=boxes[:, 2:].prod(1)) < 0.5
-    return edge, bool(has_label(layout, labels, "underlay").any()), bool(high)
+def traits(design: Design) -> tuple[str | None, bool]:
+    """The headline's alignment, and whether the middle of the words is in the upper half."""
+    texts = [each for each in design.elements if each.content.text and each.content.role != "badge"]
+    middle = np.average([(e.box.top + e.box.bottom) / 2 for e in texts], weights=[e.box.area for e in texts])
+    headline = next(each for each in texts if each.content.role == "headline")
+    return headline.content.align, bool(middle < design.size[1] / 2)
 
 
-def measure(style: str, library: Path, args: argparse.Namespace) -> dict[str, float]:
-    designer, found, occlusions, best = ralf_jax.load(args.model, library), [], [], []
-    labels, references = designer.model.labels, designer.library
-    for file, mask in tqdm(list(zip(*with_masks(args.canvases), strict=True)), style, leave=False):
-        designs = designer.generate(file, candidates=args.candidates)
-        layouts = [layout_of(designer, design) for design in designs]
-        found += [traits(layout, labels) for layout in layouts]
-        copied = references.layouts.take(references.ids.index(designs[0].references[0]))
-        canvas, subject = squash(designs[0].photo, CANVAS_SIZE), squash(mask, CANVAS_SIZE)
-        occlusions.append(
-            [
-                canvas_scores(canvas, subject, stack(each), labels)["occ"].mean()
-                for each in (layouts, [copied])
-            ]
-        )
-        best.append(designs[0].to_image())
-    contact_sheet(best, 11, 180).save(args.work / f"{style}.png")
-    own, copy = np.mean(occlusions, 0)
-    shares = dict(
-        zip(("alignment", "underlays", "half"), (np.array(found) == STYLES[style]).mean(0), strict=True)
-    )
-    return {**shares, "occlusion": own, "copying": copy, "ratio": own / copy}
+def measure(style: str, library: Path, args: argparse.Namespace) -> dict[str, dict[str, float]]:
+    designer, (edge, _, high) = ralf_jax.load(args.model, library), STYLES[style]
+    best: dict[str, list[Design]] = {size: [] for size in SIZES}
+    briefs = cycle(sorted(args.briefs.glob("*.json")))
+    for file in tqdm(find_photos(args.canvases), style, leave=False, disable=None):
+        view, brief = designer.look(file), next(briefs)
+        for size, designs in best.items():
+            fitted = designer.fit(view, size, brief)
+            designs.append(designer.lay_out(fitted, brief, candidates=args.candidates)[0])
+    figures = {}
+    for size, designs in best.items():
+        contact_sheet([each.to_image() for each in designs], 9, 180).save(args.work / f"{style}-{size}.png")
+        followed = [(align == list(ALONG)[edge], is_high == high) for align, is_high in map(traits, designs)]
+        figures[size] = dict(zip(("alignment", "side"), np.mean(followed, 0).round(3).tolist(), strict=True))
+    return figures
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("photos", type=Path)
     parser.add_argument("canvases", type=Path)
+    parser.add_argument("--briefs", type=Path, required=True)
     parser.add_argument("--work", type=Path, required=True)
     parser.add_argument("--model", type=Path)
     parser.add_argument("--candidates", type=int, default=32)
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
     for style in STYLES:
-        figures = measure(style, build(style, find_photos(args.photos), args.work), args)
-        print(style, {name: round(float(value), 3) for name, value in figures.items()}, flush=True)
+        print(style, measure(style, build(style, find_photos(args.photos), args.work), args), flush=True)
 
 
 if __name__ == "__main__":

@@ -16,7 +16,8 @@ FitMode = Literal["auto", "crop", "extend", "panel"]
 LEAST_FEATHER = 0.012  # of the photo's shorter side
 
 _GROUND_SIDE = 160  # an extended ground is smooth, so it is worked out small
-_REACH, _SOFTNESS = 0.16, 0.9  # of the photo's shorter side, where the far ground starts; its blur over that
+_REACHES = 0.16, 0.5  # of the photo's shorter side: the rings round it at which the ground is given
+_SOFTNESS = 1.6  # the blur of a ring, over its distance
 _JOIN = 0.45  # the blur of the whole ground, over the narrowest strip in which the photo fades
 _SMOOTHING = 12  # passes at each level of detail
 
@@ -95,13 +96,14 @@ def _continued(photo: Image.Image, placement: Placement) -> Image.Image:
     inward = np.minimum(np.minimum(depths[0], depths[2]), np.minimum(depths[1], depths[3]))
     known &= inward >= -0.5 / scale
     # Far out, it keeps the nearest rim's tone. Were it to even out, a dark corner would be a smudge.
-    reach = _REACH * min(placement.photo[2:])
-    soft = _blurred(pixels, inward < 1 / scale, max(1, _SOFTNESS * reach * scale))
-    is_far = inward < -reach
-    pixels[is_far] = soft[is_far]
+    rims, is_outside = pixels.copy(), inward < 1 / scale
+    for reach in np.multiply(_REACHES, min(placement.photo[2:])):  # ever softer, or the rim would be streaks
+        if (ring := abs(inward + reach) < 1 / scale).any():
+            pixels[ring] = _blurred(rims, is_outside, max(1, _SOFTNESS * reach * scale))[ring]
+            known |= ring
     join = _JOIN * min(filter(None, placement.feather), default=0) * scale
     # Without this the slope would change at the photo's edge, which the eye takes for a line.
-    ground = _blurred(_membrane(pixels, known | is_far), np.ones_like(known), max(0.5, join))
+    ground = _blurred(_membrane(pixels, known), np.ones_like(known), max(0.5, join))
     return Image.fromarray(ground.round().clip(0, 255).astype(np.uint8))
 
 

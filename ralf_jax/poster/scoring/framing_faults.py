@@ -51,7 +51,8 @@ def framing_faults(view: View, framings: Sequence[Framing], has_words: bool, rtl
     joined = 0 if subject.is_cut_out else 1  # a cut-out has no ground of its own
     matters = 1.0 if subject.is_found else 0.15  # without a subject, a crop loses nothing in particular
     return {
-        "cut": matters * np.log1p(newly_lost / _CUT),
+        # A crop may take a person's elbow, but not a product's corner.
+        "cut body" if subject.heads.any() else "cut": matters * np.log1p(newly_lost / _CUT),
         "cut further": matters * (lost["solid"] - newly_lost).clip(0) / (4 * _CUT),
         "cut bounds": matters * (1 - intersection(bounds, open_ended) / area(bounds)) / (4 * _CUT),
         "cut head": np.sqrt(lost["heads"] / _CUT).clip(0, 3) if subject.heads.any() else np.zeros(len(photo)),

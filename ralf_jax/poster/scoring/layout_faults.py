@@ -7,6 +7,7 @@ import numpy as np
 from jaxtyping import Float
 
 from ralf_jax.layout.element import Box
+from ralf_jax.typeset.packing import GUTTER
 
 _SAME_EDGE = 0.006  # of the canvas's width
 _STACKED = 3.5  # gaps: boxes this close, one above the other, read as one stack
@@ -36,7 +37,7 @@ def layout_faults(
         *(abs(lines - _lines(np.array([frame.edges]))).min(-1) for frame in (room, Box(0, 0, *size)))
     )
     nearest = np.minimum(misses, np.where(beside, level, np.inf)).min(-1, where=others, initial=np.inf)
-    apart = np.maximum(across, down)[np.triu_indices(len(edges), 1)] / gap
+    apart = np.maximum(across / GUTTER, down)[np.triu_indices(len(edges), 1)] / gap
     margins = np.minimum(edges[:, :2], size - edges[:, 2:]).min(-1) / min(0.6 * gap, 0.08 * min(size))
     ends = np.min([abs(edges[:, [1, 3]] - [each.top, each.bottom]).min(-1) for each in rooms], 0) / gap
     company = np.maximum(across, down).min(-1, where=others, initial=np.inf) / gap
