@@ -42,7 +42,6 @@ SHEETS = {
     "160x600": ((118, 440), 3, 2),
     "728x90": ((728, 90), 1, 6),
 }
-PRECEDENT = "other side", "other alignment", "other framing", "other labels"
 
 _RIVALS, _CANDIDATES = 4, 32
 _DOUBT = 1.0  # the spread of the log of each weight, under which a rival is the best
@@ -96,7 +95,7 @@ def _against(designer: Designer, house: Design, candidate: Candidate) -> dict[st
     )
     panels: Float[np.ndarray, " 1"] = np.array([1.0 if house.placement.mode == "panel" else 0.0])
     faults = Scorer(house.view, Precedent(stack([layout]), labels, panels)).faults([candidate])
-    return _nonzero({name: faults[name][0] for name in PRECEDENT})
+    return _nonzero({name: faults[name][0] for name in faults if name.startswith("not house")})
 
 
 def _nonzero(faults: dict[str, Any]) -> dict[str, float]:

@@ -29,7 +29,6 @@ from ralf_jax.poster.scoring.layout_faults import layout_faults, sparseness
 from ralf_jax.poster.scoring.scorer import WEIGHTS_FILE, WORDLESS_GAP, weights
 from ralf_jax.sources.real_layouts import RealLayout, is_held_out, read_real_layouts
 from ralf_jax.starter.real import in_blocks, real_size
-from scripts.starter.scorer_cases import PRECEDENT
 
 CASES = Path(__file__).with_name("scorer_cases.jsonl")
 
@@ -52,6 +51,7 @@ _PROMISES = {
     "tiny type": 0.5,
     "cut body": math.log(3),
 }
+_PROMISES |= {"not house side": 1, "not house alignment": 0.4}  # about three in four posters agree
 _FOLDS = 5
 _SHIFT, _SHRINK = 0.05, 0.6
 _UNKNOWN = "adrift", "lopsided", "cramped", "staggered"  # a real layout has no rooms, gap or boxes of ink
@@ -78,7 +78,7 @@ def graded_pairs(case: Mapping[str, Any]) -> Iterator[Pair]:
             if name not in worse:
                 yield Pair("promise", case["case"], worse, better | {name: better.get(name, 0) + value})
         own, other = (
-            {name: value for name, value in posters[at]["faults"].items() if name not in PRECEDENT}
+            {name: value for name, value in posters[at]["faults"].items() if not name.startswith("not usual")}
             | posters[a]["against"][at]
             for at in (a, b)
         )

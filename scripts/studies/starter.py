@@ -53,7 +53,6 @@ Figures = dict[str, object]
 
 def photos(designer: Designer, args: argparse.Namespace) -> Figures:
     files, masks = with_masks(args.data)
-    maps = np.stack([squash(mask, CANVAS_SIZE) / 255 for mask in masks])
     ranked = [designer.generate(file, n=1) for file in tqdm(files, "ranked")]
     unranked = [designer.generate(file, n=10, candidates=1) for file in tqdm(files, "unranked")]
     if args.sheets:
@@ -61,10 +60,12 @@ def photos(designer: Designer, args: argparse.Namespace) -> Figures:
         posters = [designer.generate(file, args.brief, n=1) for file in tqdm(files, "posters")]
         for name, results in {"wireframes": ranked, "posters": posters}.items():
             contact_sheet([each[0].to_image() for each in results], 9, 300).save(args.sheets / f"{name}.png")
+    squares = [designer.generate(file, n=10, candidates=1, size="square") for file in tqdm(files, "squares")]
     raw = [layout for file in tqdm(files, "unfiltered") for layout in _free_samples(designer, file)]
     return {
-        "ranked": _on_masks(designer, ranked, maps),
-        "unranked": _on_masks(designer, unranked, maps),
+        "ranked": _on_masks(designer, ranked, masks),
+        "unranked": _on_masks(designer, unranked, masks),
+        "unranked_squares": _on_masks(designer, squares, masks),
         "unfiltered": _of_boxes(stack(raw), designer.model.labels),
     }
 
@@ -98,18 +99,32 @@ def _of_boxes(layouts: Layout, labels: Sequence[str]) -> Figures:
     }
 
 
-def _on_masks(designer: Designer, results: list[list[Design]], maps: np.ndarray) -> Figures:
-    layouts = stack([layout_of(designer, design) for designs in results for design in designs])
-    photo_of = np.array([index for index, designs in enumerate(results) for _ in designs])
-    own = photo_of[:, None] == np.arange(len(maps))
-    unions = rasterise(layouts, layouts.present, maps.shape[1:]).reshape(len(own), -1).astype(np.float32)
+def _on_masks(designer: Designer, results: list[list[Design]], masks: Sequence[Image.Image]) -> Figures:
+    """The ratio is over the occlusion of each layout on the other photos, as their own layouts frame them."""
+    designs = [design for each in results for design in each]
+    layouts = stack([layout_of(designer, design) for design in designs])
+    photo_of = np.array([index for index, each in enumerate(results) for _ in each])
+    maps = np.stack(
+        [_on_canvas(masks[index], design) for index, design in zip(photo_of, designs, strict=True)]
+    )
+    unions = rasterise(layouts, layouts.present, maps.shape[1:]).reshape(len(maps), -1).astype(np.float32)
     occlusion = unions @ maps.reshape(len(maps), -1).T / unions.sum(1, keepdims=True)
+    own, others = np.eye(len(maps), dtype=bool), photo_of[:, None] != photo_of
     return {
         "occlusion": occlusion[own].mean(),
-        "occlusion_ratio": occlusion[own].mean() / occlusion[~own].mean(),
+        "occlusion_ratio": occlusion[own].mean() / occlusion[others].mean(),
         "coverage": unions.mean(),
         "elements": np.count_nonzero(layouts.present, 1).mean(),
     }
+
+
+def _on_canvas(mask: Image.Image, design: Design) -> np.ndarray:
+    canvas, (photo, shown) = Image.new("L", design.size), (design.placement.photo, design.placement.shown)
+    whole = mask.resize((round(photo.width), round(photo.height)))
+    canvas.paste(
+        whole.crop(shown.moved(-photo.left, -photo.top).edges), (round(shown.left), round(shown.top))
+    )
+    return squash(canvas, CANVAS_SIZE) / np.float32(255)
 
 
 def saliency(designer: Designer, args: argparse.Namespace) -> Figures:

@@ -30,6 +30,7 @@ _ROOM_USED = 0.6  # blocks cover only part of their room, so its ground counts f
 _SAME_KIND = 0.35  # the cost of a framing's having the mode and side of one that is already on offer
 WORDLESS_GAP = 0.02  # of the root of the canvas's area
 _BADGE_CLEARANCE = 0.6  # from a head, in the badge's heights
+_HOUSE_SIDE = 0.4  # the agreement of a user's library, about three posters in four, that must be followed
 _FEWEST = 3  # elements, where the model chooses them and its references have as many
 
 
@@ -51,13 +52,13 @@ def count_patches(scene: Scene) -> int:
 
 
 class Scorer:
-    def __init__(self, view: View, precedent: Precedent | None = None, mirrors: bool = False) -> None:
-        """With `mirrors`, the precedent is for the mirror image of a poster that reads leftwards."""
-        self.view, self._precedent, self._mirrors = (
-            view,
-            precedent or Precedent(Layout.empty(0, 1), (), np.zeros(0)),
-            mirrors,
-        )
+    def __init__(self, view: View, precedent: Precedent | None = None, is_own: bool = False) -> None:
+        """`is_own` if the library came with the model.
+
+        Such a library is only advice, where a user's is a house style. It is mirrored for a leftward poster.
+        """
+        self.view, self._is_own, self._library = view, is_own, "usual" if is_own else "house"
+        self._precedent = precedent or Precedent(Layout.empty(0, 1), (), np.zeros(0))
         self._extent = np.tile(view.size[:2], 2)
 
     def framings(self, plan: Plan, share: float = 1) -> Iterator[Framing]:
@@ -84,13 +85,13 @@ class Scorer:
         ground = self._ground(plan).faults([each.placement for each in framings], boxes)
         if has_free:
             ground |= {name: _ROOM_USED * ground[name] for name in ("covered", "crowded subject", "clutter")}
-        columns = self._precedent.other_alignment(1 if plan.rtl and not self._mirrors else 0)
+        columns = self._precedent.other_alignment(1 if plan.rtl and not self._is_own else 0)
         aligned = np.array([0 if each.division.packing.is_stacked else columns for each in framings])
         return (
             self._of_framings(plan, framings)
             | ground
             | self._of_sides(plan, boxes)
-            | {"other alignment": aligned, "patched": np.floor(ground["lost logo"])}
+            | {f"not {self._library} alignment": aligned, "patched": np.floor(ground["lost logo"])}
         )
 
     def faults(self, candidates: Sequence[Candidate]) -> Faults:
@@ -111,7 +112,7 @@ class Scorer:
 
     def _of_framings(self, plan: Plan, framings: Sequence[Framing]) -> Faults:
         faults = framing_faults(self.view, framings, bool(plan.groups), plan.rtl)
-        return faults | {"other framing": self._precedent.other_framing(faults["panel"])}
+        return faults | {f"not {self._library} framing": self._precedent.other_framing(faults["panel"])}
 
     def _of_sides(self, plan: Plan, boxes: Boxes) -> Faults:
         edges = boxes.edges / self._extent
@@ -121,9 +122,12 @@ class Scorer:
                 for each, words in zip(edges, boxes.words, strict=True)
             ]
         )
-        if plan.rtl and self._mirrors:
+        if plan.rtl and self._is_own:
             middles[:, 0] = 1 - middles[:, 0]
-        return {"other side": self._precedent.other_side(middles)}
+        return {
+            f"not {self._library} side": self._precedent.other_side(middles)
+            / (1 if self._is_own else _HOUSE_SIDE)
+        }
 
     def _of_layout(self, candidate: Candidate) -> dict[str, float]:
         slots, placed, size = candidate.slots, candidate.placed, self.view.size[:2]
@@ -155,7 +159,7 @@ class Scorer:
             if worded
             else shared_edge(np.array([boxes[at].edges for at in read] or [boxes[0].edges]) / self._extent)
         )
-        if plan.rtl and self._mirrors and worded and edge is not None:
+        if plan.rtl and self._is_own and worded and edge is not None:
             edge = 1 - edge
         few = max(0, min(_FEWEST, precedent.count) - len(placed)) if plan.spec.add_more else 0
         sizes = [
@@ -181,8 +185,8 @@ class Scorer:
                 if plan.groups
                 else sparseness(boxes, size)
             ),
-            "other alignment": precedent.other_alignment(edge),
-            "other labels": len(
+            f"not {self._library} alignment": precedent.other_alignment(edge),
+            f"not {self._library} labels": len(
                 [each for each in placed[len(slots.groups) :] if each.label not in precedent.labels]
             ),
             "left out": len(candidate.left_out),
