@@ -5,7 +5,8 @@ python -m scripts.starter.scorer_weights REAL_LAYOUTS.jsonl... [--write]
 The pairs are of four kinds:
 - Two rival posters of scorer_cases.jsonl with different grades, which are model-labelled. Of two that
   could be sent out, a full-bleed photo is a grade up on a panel.
-- The same rivals, with a library that is all like one of them. That one wins if it could be sent out.
+- The same rivals, with a library that is all like one of them. That one wins if it could be sent out,
+  and loses if it is spoilt.
 - The same rivals, where the better one is also given a fault that the product promises to avoid. It loses.
 - A designer's layout, and a copy with a block shifted, all blocks shrunken, or two blocks swapped.
 """
@@ -82,7 +83,12 @@ def graded_pairs(case: Mapping[str, Any]) -> Iterator[Pair]:
             | posters[a]["against"][at]
             for at in (a, b)
         )
-        if posters[a]["against"][b] and not posters[a]["against"][a] and grades[b] >= _SENDABLE:
+        if (
+            posters[a]["against"][b]
+            and not posters[a]["against"][a]
+            and grades[b] >= _SENDABLE
+            and grades[a] != 1
+        ):
             yield Pair("library", case["case"], *((own, other) if grades[a] >= _SENDABLE else (other, own)))
 
 

@@ -2,7 +2,7 @@
 
 python -m scripts.studies.real_placement PHOTOS REAL_LAYOUTS.jsonl... [--model DIR]
 
-A photo is set into each layout as for training, and the model is given the sizes of its blocks. It reports the
+A photo is set into each layout as for training, and the model is given its blocks' sizes. This reports the
 negative log likelihood of a block's centre, and the mean IoU of sampled blocks with the designer's.
 """
 
