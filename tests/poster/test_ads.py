@@ -3,16 +3,21 @@
 import json
 import shutil
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image, ImageColor
+from PIL import Image, ImageColor, ImageDraw
 
 from ralf_jax.errors import InputError
+from ralf_jax.layout.element import Box, Content, Element
 from ralf_jax.poster.brief import load_brief
+from ralf_jax.poster.brief.spec import Part, Spec
 from ralf_jax.poster.designer import Designer
 from ralf_jax.poster.framing.sizes import parse_size
+from ralf_jax.poster.polish import spaced
+from ralf_jax.typeset.roles import is_list
 from ralf_jax.typeset.style import SHIPPED
 from scripts.studies.ads import judge
 from scripts.studies.promises import broken_promises
@@ -376,3 +381,28 @@ def test_a_text_that_starts_in_latin_can_be_set_leftwards(lay_out, fields_of_bri
     ((line, _, _),) = words.placed()
     first = min(line.runs, key=lambda run: min(glyph.x for glyph in run.glyphs))
     assert (first.start > 0) == is_leftmost
+
+
+def test_only_lines_that_each_start_with_a_mark_are_a_list():
+    assert is_list(Content("✔ Fast\n✔ Free")) and is_list(Content("- one\n\n- two"))
+    assert not is_list(Content("- only one")) and not is_list(Content("$5 off\n$9 off"))
+
+
+def test_a_pale_logo_on_a_pale_photo_gets_a_dark_panel_and_no_plate(starter, lay_out, retail):
+    photo = Image.new("RGB", (700, 700), "#f2f2f2")
+    ImageDraw.Draw(photo).ellipse((220, 220, 480, 480), "#c03020")
+    (design,) = lay_out(retail, view=starter.look(photo), candidates=32)
+    assert design.placement.mode == "panel" and not any("plate" in each for each in design.warnings)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_short_gaps_in_a_stack_are_opened_inside_its_room(seed):
+    rng, room = np.random.default_rng(seed), Box(0, 100, 1000, 500)
+    tops = room.top + rng.integers(0, 160) + np.cumsum([0, *(100 + rng.integers(13, 21, 2))])
+    elements = [Element(str(at), "text", Box(50, int(top), 300, 100)) for at, top in enumerate(tops)]
+    spec = Spec(
+        1000, 1000, tuple(Part(each.id, "text", size=(300, 100)) for each in elements), add_more=False
+    )
+    boxes = [each.box for each in spaced(spec, elements, dict.fromkeys(range(3), 20), room)]
+    assert [lower.top - upper.bottom for upper, lower in pairwise(boxes)] == [20, 20]
+    assert all(room.holds(box) for box in boxes)
