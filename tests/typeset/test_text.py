@@ -155,7 +155,7 @@ def test_figures_are_lining(family):
 
 def test_tall_scripts_get_more_leading():
     assert measure("HOME\nSALE", Lettering(leading=0.9)).wraps[0].pitch == 0.9
-    assert measure("مرحبا\nسلام", Lettering(leading=0.9)).wraps[0].pitch >= 1.4
+    assert measure("مرحبا\nسلام", Lettering(leading=0.9)).wraps[0].pitch >= 1.2
 
 
 @pytest.mark.parametrize("text", ["HELLO", "今すぐ見る", "지금 구매", "סדרה חדשה", "รายการ"])

@@ -16,6 +16,7 @@ from ralf_jax.render.contrast import BODY_CONTRAST, LOST_LOGO, visibility
 from ralf_jax.render.logos import load_logo
 
 _COVERED = 0.05  # of the subject under the elements spoils a poster
+_SEAM = 3.0  # a box across the photo's edge is worse than one on the subject, where a pin forces either
 _SPREAD = 2.2  # standard deviations from a box's mean tone to its extremes
 _DULL = 0.5, 0.17  # the tone on which no ink stands out, and how far to either side that holds
 _GREYS = np.linspace(0, 1, 12)
@@ -75,7 +76,7 @@ class Ground:
             "scrim": (veil * boxes.words).max(-1) * 2,
             "dull ground": (np.exp(-(((tone - _DULL[0]) / _DULL[1]) ** 2)) * on_ground * boxes.words).max(-1),
             "lost logo": ((lost / (1 - LOST_LOGO)).clip(0, 1) ** 2 * on_ground * boxes.logos).max(-1),
-            "seam": ((on_ground > 0.01) & (on_ground < 0.99)).sum(-1).astype(float),
+            "seam": _SEAM * np.count_nonzero((on_ground > 0.01) & (on_ground < 0.99), -1),
         }
 
 
