@@ -26,7 +26,7 @@ _AIRY = 0.56
 _BADGE_TYPE = 1.3  # a badge that stands by the subject has type this much larger
 _LARGEST_BADGE = 9.5  # the root of its area, in sizes of the small print
 GUTTER = 1.5  # between columns, in gaps
-_LEGAL_GAP = 0.8
+_LEGAL_GAP, _LOGO_GAP = 0.8, 1.3
 _FLAW_REACH = 5  # scales that are tried after the first that fits, for cleaner breaks
 _NARROWEST = 9  # of a message beside another column, in sizes of the small print
 
@@ -227,7 +227,8 @@ class Packer:
 
 
 def _gap_before(group: int, gap: int, legal: Sequence[int]) -> int:
-    return round(_LEGAL_GAP * gap) if group in legal else gap
+    """Group 0 has the headline, and only a logo comes before it."""
+    return round(gap * (_LEGAL_GAP if group in legal else _LOGO_GAP if group == 0 else 1))
 
 
 def _tidy(rows: Sequence[Sequence[tuple[int, ...]]]) -> Rows:

@@ -4,7 +4,7 @@ python -m scripts.starter.scorer_weights REAL_LAYOUTS.jsonl... [--write]
 
 The pairs are of four kinds:
 - Two rival posters of scorer_cases.jsonl with different grades, which are model-labelled. Of two that
-  could be sent out, a full-bleed photo is a grade up on a panel.
+  could be sent out, a full-bleed photo is a grade up on a panel. A product that is cut cannot be sent out.
 - The same rivals, with a library that is all like one of them. That one wins if it could be sent out,
   and loses if it is spoilt.
 - The same rivals, where the better one is also given a fault that the product promises to avoid. It loses.
@@ -52,6 +52,7 @@ _PROMISES = {
     "tiny type": 0.5,
     "cut body": math.log(3),
 }
+_PROMISES |= {"cramped": 1}  # two blocks at a third of their gap
 _PROMISES |= {"not house side": 1, "not house alignment": 0.4}  # about three in four posters agree
 _FOLDS = 5
 _SHIFT, _SHRINK = 0.05, 0.6
@@ -68,6 +69,8 @@ class Pair(NamedTuple):
 
 def graded_pairs(case: Mapping[str, Any]) -> Iterator[Pair]:
     grades, posters = list(map(int, case["grades"])), case["posters"]
+    is_cut = [each["faults"].get("cut", 0) >= _PROMISES["cut"] for each in posters]
+    grades = [min(grade, _SENDABLE - 1) if cut else grade for grade, cut in zip(grades, is_cut, strict=True)]
     for a, b in permutations(range(len(posters)), 2):
         lead = grades[a] - grades[b]
         if min(grades[a], grades[b]) >= _SENDABLE:

@@ -96,8 +96,13 @@ def _order(texts: Sequence[Fields], boxes: Mapping[str, Rect], rtl: bool) -> Ite
                     yield f"{second['id']} comes before {first['id']}"
 
 
+def _is_list(text: str) -> bool:
+    """It stays flush in a centred block."""
+    return "\n" in text and all(line[:1] in "•✔✓*-" for line in text.splitlines())
+
+
 def _alignment(members: Sequence[Fields], boxes: Mapping[str, Rect]) -> Iterator[str]:
-    aligns = {member["align"] for member in members if "text" in member}
+    aligns = {member["align"] for member in members if "text" in member and not _is_list(member["text"])}
     if len(aligns) > 1:
         yield f"{members[0]['id']} has neighbours aligned {sorted(aligns)}"
     lines: list[Rect] = []

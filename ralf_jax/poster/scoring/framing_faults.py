@@ -17,6 +17,7 @@ _FULL_SUBJECT = 0.62  # the root of its bounds' area, over that of the canvas or
 _CUT = 0.05  # of the subject out of frame spoils a poster
 _AIR = 0.035  # of the shorter side, between the subject and an edge that the photo could have gone beyond
 _UNEVEN, _TEXTURED = 0.25, 0.25  # grounds that cannot be extended unseen
+_OVER_A_PHOTO = 0.5  # how much an empty room matters there, beside one on a panel
 _TINY = 0.2  # type this much under what is comfortable spoils a poster
 _FULL_PHOTO = 0.5, 1.7  # of the canvas or, if that is less, of the square on its shorter side
 _FULL_ROOM = 0.4  # of the canvas, for boxes that have no words to measure
@@ -40,7 +41,9 @@ def framing_faults(view: View, framings: Sequence[Framing], has_words: bool, rtl
     made_up = abs(filled - shown) / np.tile(filled[:, 2:] - filled[:, :2], 2)
     rooms = np.array([sum(room.area for room in each.division.rooms) for each in framings])
     lost = {name: (1 - subject.share(name, photo, shown)).clip(0) for name in ("solid", "heads")}
-    open_ended = np.where(cut_off, photo, shown)
+    # A portrait or a scene that the photo already cuts off can be cut further there. A product cannot.
+    is_open_ended = subject.heads.any() or np.count_nonzero(cut_off) > 1
+    open_ended = np.where(cut_off & is_open_ended, photo, shown)
     newly_lost = (1 - subject.share("solid", photo, open_ended)).clip(0)
     safe = np.array(size.safe_box.edges, float)
     hidden = {name: (1 - lost[name] - subject.share(name, photo, safe)).clip(0) for name in lost}
@@ -85,7 +88,7 @@ def framing_faults(view: View, framings: Sequence[Framing], has_words: bool, rtl
             [math.log(each.scale.comfortable / each.scale.headline) / _TINY for each in packings]
         ).clip(0),
         "bad breaks": np.array([each.flaws for each in packings]),
-        "empty room": np.array([_emptiness(each) for each in framings]) * is_panel
+        "empty room": np.array([_emptiness(each) for each in framings]) * np.where(is_panel, 1, _OVER_A_PHOTO)
         if has_words
         else np.zeros(len(photo)),
     }

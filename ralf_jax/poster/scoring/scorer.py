@@ -29,7 +29,7 @@ WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 _ROOM_USED = 0.6  # blocks cover only part of their room, so its ground counts for this much of theirs
 _SAME_KIND = 0.35  # the cost of a framing's having the mode and side of one that is already on offer
 WORDLESS_GAP = 0.02  # of the root of the canvas's area
-_BADGE_CLEARANCE = 0.6  # from a head, in the badge's heights
+_BADGE_CLEARANCE, _BADGE_AIR = 0.6, 0.2  # from a head and from the subject, in the badge's heights
 _HOUSE_SIDE = 0.4  # the agreement of a user's library, about three posters in four, that must be followed
 _FEWEST = 3  # elements, where the model chooses them and its references have as many
 
@@ -198,7 +198,7 @@ class Scorer:
         return math.sqrt(max(0, 10 * float(self.view.subject.density("heads", photo, edges))))
 
     def _stray(self, badge: Box, candidate: Candidate) -> float:
-        """How far a badge is from the subject, in its own sizes."""
+        """How far a badge is from the subject, in its own sizes, or else how hard up against it or a block."""
         photo, bounds = candidate.slots.framing.placement.photo, self.view.subject.bounds
         left, top = photo.left + bounds.left * photo.width, photo.top + bounds.top * photo.height
         subject = Box(left, top, bounds.width * photo.width, bounds.height * photo.height)
@@ -206,7 +206,9 @@ class Scorer:
         crowding = max(
             0, 1 - min((badge.gap(box) for box in near), default=math.inf) / candidate.slots.packing.gap
         )
-        return min(1.5, max(0, badge.gap(subject) / max(badge[2:]))) + crowding
+        around = badge.grown(*[_BADGE_AIR * badge.height] * 2)
+        touched = float(self.view.subject.density("solid", np.array(photo.edges), np.array(around.edges)))
+        return min(1.5, max(0, badge.gap(subject) / max(badge[2:]))) + crowding + min(1.5, 12 * touched)
 
 
 def _kinds(content: Content) -> tuple[float, float]:
