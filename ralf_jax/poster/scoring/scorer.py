@@ -198,7 +198,7 @@ class Scorer:
         return math.sqrt(max(0, 10 * float(self.view.subject.density("heads", photo, edges))))
 
     def _stray(self, badge: Box, candidate: Candidate) -> float:
-        """How far a badge is from the subject, in its own sizes, or else how hard up against it or a block."""
+        """How far a badge is from the subject, in its own sizes, or how hard up against it or a block."""
         photo, bounds = candidate.slots.framing.placement.photo, self.view.subject.bounds
         left, top = photo.left + bounds.left * photo.width, photo.top + bounds.top * photo.height
         subject = Box(left, top, bounds.width * photo.width, bounds.height * photo.height)
