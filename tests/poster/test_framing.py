@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 
 from ralf_jax.poster.brief import load_brief
 from ralf_jax.poster.brief.fit import Fit
@@ -120,3 +120,10 @@ def test_a_head_is_kept_whole(starter, examples, size):
     photo, shown = design.placement.photo, design.placement.shown
     left, top, right, bottom = np.multiply(HEAD, photo[2:] * 2) + photo[:2] * 2
     assert shown.left <= left and shown.top <= top and right <= shown.right and bottom <= shown.bottom
+
+
+def test_a_plain_border_does_not_make_a_busy_photo_its_own_subject():
+    photo, mask = scene(0, busy=True)
+    photo, mask = ImageOps.expand(photo, 15, "white"), ImageOps.expand(mask, 15)
+    subject = View.of(photo, Percept(None, np.asarray(mask), None, None, None)).subject
+    np.testing.assert_allclose(subject.bounds.edges, mask.getbbox() / np.tile(mask.size, 2), atol=0.03)

@@ -18,6 +18,7 @@ _EVEN_RIM = 0.4  # likewise, the most that the ground may change just inside tha
 _CUT_OFF = 0.1  # a subject that takes this much of an edge was cut off by it
 _OUTLINE = 0.8  # clutter from which a line on a plain ground belongs to the subject
 _AIR = 0.04  # of the photo, on each side of the subject
+_PLAIN_GROUND = 0.3  # the median clutter; a busy photo in a plain border has more
 _TRIM = 0.002  # of the subject's mass, left outside its bounds on each side
 _HALO, _RIM = 3.5, 22  # cells
 
@@ -47,7 +48,7 @@ class Subject:
         if is_cut_out:
             self.roughness[:] = 0
         self.closed = self.cut_off | (self.roughness > PLAIN_EDGE)
-        if not is_cut_out and np.count_nonzero(self.closed) < 2:
+        if not is_cut_out and np.count_nonzero(self.closed) < 2 and np.median(clutter) < _PLAIN_GROUND:
             solid = np.maximum(solid, clutter > _OUTLINE)  # predictions miss cords and straps
         self.solid = solid if solid.any() else np.ones_like(solid)
         self.heads = cv2.resize((2 * heads - 0.6).clip(0, 1).astype("f4"), (GRID, GRID))
