@@ -13,7 +13,7 @@ DOCS = Path(__file__).parents[2] / "docs"
 WIDTH, GAP = 1600, 14
 ROWS = (
     (("retail", "square"), ("editorial", "story"), ("playful", "portrait"), ("event", "half-page")),
-    (("luxury", "landscape"), ("modern", "medium-rectangle")),
+    (("luxury", "landscape"), ("modern", "square")),
     (("technical", "leaderboard"),),
 )
 
