@@ -73,7 +73,7 @@ def _layout(row: dict[str, Any]) -> RealLayout | None:
     if not 0 < len(texts) <= _MOST_TEXTS or any(each.get("rotationAngle") for each in texts):
         return None
     edges = np.array([_inked(each) for each in texts], float)
-    if edges.min() < 0 or edges.max() > 1 or (edges[:, 2:] - edges[:, :2]).min() <= 0:
+    if not (edges.min() >= 0 and edges.max() <= 1 and (edges[:, 2:] > edges[:, :2]).all()):  # also NaN
         return None
     if np.triu(intersection(edges[:, None], edges[None]) / area(edges), 1).max() > 0.15:
         return None

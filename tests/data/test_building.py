@@ -201,7 +201,7 @@ def test_a_library_holds_the_training_posters_under_the_keys_of_their_blank_canv
     assert build_library(tmp_path, tmp_path) == 0
     library = Library.load(tmp_path / "lib")
     assert library.ids == ["train/0.png", "train/1.png"]
-    assert library.layouts.present.sum(-1).tolist() == [1, 12]
+    assert library.in_lines.present.sum(-1).tolist() == [1, 12]
     assert library.labels[library.layouts.labels[0, 0]] == "text"
     np.testing.assert_allclose(library.layouts.boxes[0, 0], [0.5, 0.2, 0.8, 0.2], atol=1e-6)
     assert (library.keys @ BACKBONES["pixels"](Image.new("RGB", (200, 300), GROUND)).key).min() > 0.999

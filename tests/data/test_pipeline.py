@@ -52,16 +52,19 @@ def test_a_short_bucket_keeps_room_for_the_end_token(split):
     assert not any(target.present[:, -1].any() for target in targets if target.labels.shape[1] < 10)
 
 
-def test_searched_neighbours_are_the_nearest_other_canvases(split):
-    neighbours, similarity = Neighbours(split, 5), split.keys @ split.keys.T - 9 * np.eye(len(split))
+def test_searched_neighbours_are_the_nearest_canvases_of_other_groups(split):
+    groups = np.array(split.groups)
+    neighbours, similarity = Neighbours(split, 5), split.keys @ split.keys.T - 9 * (groups[:, None] == groups)
     for row in range(0, len(split.owners), 17):
-        found = split.owners[neighbours(row, np.random.default_rng(row))]
-        assert found.tolist() == np.argsort(-similarity[split.owners[row]])[:5].tolist()
+        found, own = split.owners[neighbours(row, np.random.default_rng(row))], similarity[split.owners[row]]
+        np.testing.assert_allclose(own[found], -np.sort(-own)[:5], atol=1e-5)  # framings of one photo tie
 
 
 def test_neighbours_of_a_samples_own_style_come_from_other_canvases(split):
     neighbours = Neighbours(split, 5, own_style=1)
+    groups = np.array(split.groups)[split.owners]
     for row in range(0, len(split.owners), 7):
         found = neighbours(row, np.random.default_rng(row))
-        assert (split.styles[found] == split.styles[row]).all()
-        assert split.owners[row] not in split.owners[found]
+        alike = np.flatnonzero((split.styles == split.styles[row]) & (groups != groups[row]))
+        assert len(set(found) & set(alike)) == np.count_nonzero(found >= 0) == min(5, len(alike))
+    assert any(neighbours(row, np.random.default_rng(0))[0] >= 0 for row in range(len(split.owners)))

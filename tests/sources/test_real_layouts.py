@@ -39,7 +39,8 @@ def test_a_storys_frame_closes_on_its_words_from_their_edge(tmp_path, align, alo
 def test_unusable_layouts_are_counted(tmp_path):
     box = [0.1, 0.1, 0.5, 0.2]
     faulty = [[], [text(box), text(box)], [text(box, rotationAngle=30)], [text([0.8, 0.1, 1.2, 0.2])]]
-    assert read(tmp_path, *({"id": "a", "elements": each} for each in faulty)) == ([], 4)
+    faulty.append([text([None, 0.1, 0.5, 0.2])])
+    assert read(tmp_path, *({"id": "a", "elements": each} for each in faulty)) == ([], 5)
 
 
 def test_another_kind_of_line_is_named(tmp_path):
