@@ -78,7 +78,7 @@ def _flowing(spec: Spec, level: Level) -> list[int]:
 
 def _badge_group(flowing: Sequence[Part], style: Style, area: Box) -> str:
     has_price = any(part.content.role == "price" for part in flowing)
-    if min(area[2:]) >= _ROOMY and (is_disc(style.badge_shape) or not has_price):
+    if min(area[2:]) >= _ROOMY and is_disc(style.badge_shape):
         return BADGE
     # Above the headline of a strip, it would push that off the middle.
     return OFFER if has_price or area.width >= STRIP * area.height else MESSAGE
