@@ -24,7 +24,8 @@ def test_a_run_is_scored_beside_real_data_and_top_1(tiny_run, tmp_path):
     scores = evaluate(tmp_path / "report", tiny_run, "--split", "train", "--limit", 37)
     real, top_1, model = (scores["rows"][name] for name in ("Real Data", "Top-1 Retrieval", "ralf"))
     assert real["occ"] < top_1["occ"]  # they would be equal if a poster were its own neighbour
-    assert (real["overlay"], real["und_strict"]) == (0, 1)
+    # The metrics ignore tiny boxes, which can leave a small button without its words.
+    assert real["overlay"] == 0 and real["und_strict"] > 0.9 > model["und_strict"]
     assert scores["occ"] == model["occ"] and model["spread"]["occ"] > 0
     assert top_1["overlay"] == 0 < model["overlay"] and top_1["fid"] != model["fid"]
     protocol = scores["protocol"]

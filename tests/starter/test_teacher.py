@@ -30,7 +30,7 @@ def covered(saliency, boxes):
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_taught_layouts_keep_apart_on_the_canvas_and_off_the_subject(disc, seed):
+def test_taught_layouts_keep_apart_and_off_the_subject_and_fill_their_underlays(disc, seed):
     rng = np.random.default_rng(seed)
     percept, layouts, houses = teach(replace(disc, size=draw_size(rng), is_sized=True), 3, 10, rng)
     assert len(layouts) == len(houses) == 3
@@ -38,6 +38,8 @@ def test_taught_layouts_keep_apart_on_the_canvas_and_off_the_subject(disc, seed)
         boxes = to_edges(layout.boxes[layout.present & (layout.labels != LABELS.index("underlay"))])
         assert boxes.min() > -1e-6 and boxes.max() < 1 + 1e-6
         assert covered(percept.saliency, boxes) < 0.15
+        for underlay in to_edges(layout.boxes[layout.labels == LABELS.index("underlay")]):
+            assert ((boxes - underlay) * [1, 1, -1, -1] > -1e-6).all(-1).any()
         for a, b in combinations(boxes, 2):
             assert (np.minimum(a[2:], b[2:]) - np.maximum(a[:2], b[:2])).min() < 1e-3
 
