@@ -53,5 +53,4 @@ def _packings(plan: Plan, share: float, narrowest: float) -> list[Packing]:
         is_usual = _COLUMN[0] < width / plan.area.width < _COLUMN[1]
         fitted = plan.packer.column(plan.scales, width, plan.area.height) if is_usual else None
         return [*plan.packings, fitted] if fitted else plan.packings
-    whole = plan.packer.column(plan.scales, plan.area.width, plan.area.height * share)
-    return plan.packer.packings(plan.scales, share) or ([whole] if whole else [])
+    return plan.packings_within(share)

@@ -64,10 +64,13 @@ class Plan:
 
     @cached_property
     def packings(self) -> list[Packing]:
-        """Failing any that leaves room for the photo, one over all of it."""
-        if found := self.packer.packings(self.scales):
+        return self.packings_within(1)
+
+    def packings_within(self, share: float) -> list[Packing]:
+        """Of the usable height. Failing any that leaves room for the photo, one over all of it."""
+        if found := self.packer.packings(self.scales, share):
             return found
-        whole = self.packer.column(self.scales, *self.area[2:])
+        whole = self.packer.column(self.scales, self.area.width, self.area.height * share)
         return [whole] if whole else []
 
     def loose_member(self, at: int) -> Member:

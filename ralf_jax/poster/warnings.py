@@ -10,7 +10,7 @@ from ralf_jax.layout.element import UNDERLAY, Box, Element
 from ralf_jax.poster.framing.options import SHARP
 from ralf_jax.poster.framing.placement import Placement
 from ralf_jax.poster.framing.subject import Subject
-from ralf_jax.render.backings import BACKING
+from ralf_jax.render.backings import has_plate, is_backing
 from ralf_jax.render.scene import Picture, Scene, Words
 from ralf_jax.typeset.roles import group_of, reads_leftwards
 from ralf_jax.typeset.scale import is_readable_logo
@@ -47,7 +47,7 @@ def _of_the_type(scene: Scene, asked: dict[str, float | None]) -> Iterator[str]:
     if not any(content.text or content.image for content in contents):
         return  # boxes alone are what was asked for
     for layer in scene.layers:
-        if layer.name == BACKING and not layer.element:
+        if is_backing(layer):
             yield f"{layer.group!r} needed a panel behind it to be read"
         if not (element := layer.element) or element.label == UNDERLAY:
             continue
@@ -55,7 +55,7 @@ def _of_the_type(scene: Scene, asked: dict[str, float | None]) -> Iterator[str]:
         if isinstance(last, Picture):
             if not is_readable_logo(*last.box[2:]):
                 yield f"{element.id!r} is too small to read, at {last.box.width:.0f}x{last.box.height:.0f} px"
-            if len(layer.marks) > 1:
+            if has_plate(layer):
                 yield f"{element.id!r} needed a plate to show; give a version for this ground"
         elif not element.content.text:
             yield f"{element.id!r} is an empty box"

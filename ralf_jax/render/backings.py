@@ -12,7 +12,7 @@ from ralf_jax.render.easel import Easel
 from ralf_jax.render.fills import carrying_fill
 from ralf_jax.render.inks import LineGround, common_ink, grounds_of
 from ralf_jax.render.palette import Palette
-from ralf_jax.render.scene import Bitmap, Scene, Shape
+from ralf_jax.render.scene import Bitmap, Picture, Scene, SceneLayer, Shape
 from ralf_jax.render.scrims import Shade, least_opacity, nearest_side, scrims
 from ralf_jax.render.shapes import has_round_corners
 
@@ -23,6 +23,15 @@ _PANEL_RADIUS = 0.012  # of the canvas's longer side
 _DIM = 0.25  # the luminance of a ground under which a panel is dark
 # In opacity. A pale scrim washes a photo out, and scrims of two colours look patched.
 _PALE_COST, _SECOND_COLOR_COST = 0.12, 0.3
+
+
+def is_backing(layer: SceneLayer) -> bool:
+    return layer.name == BACKING and not layer.element
+
+
+def has_plate(layer: SceneLayer) -> bool:
+    """Whether it is a logo with a shape under it."""
+    return len(layer.marks) > 1 and isinstance(layer.marks[-1], Picture)
 
 
 def lay_scrims(easel: Easel, blocks: Sequence[Sequence[int]]) -> None:

@@ -46,10 +46,6 @@ class Packing(NamedTuple):
         return sum(block.flaws for block in self.blocks.values())
 
     @property
-    def leaves_room(self) -> bool:
-        return self.share < 1
-
-    @property
     def is_airy(self) -> bool:
         """It leaves the photo about half of the canvas."""
         return self.share <= _AIRY

@@ -20,8 +20,8 @@ from ralf_jax.poster.scoring.ground_faults import Boxes, Ground
 from ralf_jax.poster.scoring.layout_faults import layout_faults, sparseness
 from ralf_jax.poster.scoring.precedent import Precedent, middle, shared_edge
 from ralf_jax.poster.view import View
-from ralf_jax.render.backings import BACKING
-from ralf_jax.render.scene import Picture, Scene
+from ralf_jax.render.backings import has_plate, is_backing
+from ralf_jax.render.scene import Scene
 from ralf_jax.typeset.roles import has_words
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
@@ -45,10 +45,7 @@ def cost(faults: Mapping[str, Float[np.ndarray, " n"]]) -> Float[np.ndarray, " n
 
 def count_patches(scene: Scene) -> int:
     """The panels and plates that blocks and logos needed. Only a finished poster shows them."""
-    plates = [
-        layer for layer in scene.layers if len(layer.marks) > 1 and isinstance(layer.marks[-1], Picture)
-    ]
-    return len(plates) + len([layer for layer in scene.layers if layer.name == BACKING and not layer.element])
+    return len([layer for layer in scene.layers if is_backing(layer) or has_plate(layer)])
 
 
 class Scorer:
