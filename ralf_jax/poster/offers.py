@@ -45,7 +45,7 @@ def _level_with_inset(plan: Plan, framing: Framing, share: float) -> Framing | N
     packing = plan.packer.column(plan.scales, room.width, room.height * share)
     if not packing:
         return None
-    division = division._replace(packing=packing, rooms=(room,))
+    division = division._replace(packing=packing.aired([room.height * share]), rooms=(room,))
     return framing._replace(placement=placement._replace(room=room), division=division)
 
 

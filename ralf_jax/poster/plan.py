@@ -11,6 +11,8 @@ from ralf_jax.poster.brief.spec import Spec, stepped
 from ralf_jax.poster.framing.divisions import usable_area
 from ralf_jax.poster.framing.sizes import Size
 from ralf_jax.poster.grouping import BADGE, Level, grouped
+from ralf_jax.render.contrast import weight_of
+from ralf_jax.render.logos import load_logo
 from ralf_jax.render.setting import member_of, underlay_frame
 from ralf_jax.typeset.flow import Group, Piece
 from ralf_jax.typeset.members import Member, is_disc, own_frame, text_member
@@ -116,7 +118,8 @@ class Plan:
         part, role = self.spec.parts[at], self.spec.parts[at].content.role
         frame = underlay_frame(role) if at in self.underlays else own_frame(role, self.style, stands_apart)
         if part.aspect:
-            return Member("logo", aspect=part.aspect, frame=frame)
+            logo = Member("logo", aspect=part.aspect, frame=frame)
+            return replace(logo, weight=weight_of(load_logo(file))) if (file := part.content.image) else logo
         with naming(f"{self.spec.source}: element {part.id!r}"):
             member = text_member(part.content, self.style, frame)
         assert member.measured

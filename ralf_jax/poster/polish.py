@@ -19,6 +19,7 @@ from ralf_jax.typeset.members import Member, padding
 from ralf_jax.typeset.roles import has_words
 
 _REACH = 2.1 / BINS  # of the canvas: how far a box may move to line up
+_OPENING = 0.06  # likewise, to open a gap
 _TIGHTER = 1, 0.6, 0.3  # shares of a button's padding; the first that fits
 _ABOVE_INK = 0.7  # of the padding above capitals, since a box of ink also holds descenders
 
@@ -82,12 +83,18 @@ def spaced(spec: Spec, elements: Sequence[Element], stack: Mapping[int, int], ro
     boxes = {at: elements[at].box for at in order}
     for upper, lower in pairwise(order):
         boxes[lower] = boxes[lower].moved(0, max(0, boxes[upper].bottom + stack[lower] - boxes[lower].top))
+    # The stack opens to both sides, as far as its room goes.
+    pushed = [boxes[at].top - elements[at].box.top for at in order]
+    lift = math.floor(
+        min(max(pushed, default=0) / 2, *(box.top - room.top for box in boxes.values()), math.inf)
+    )
+    boxes = {at: box.moved(0, -max(0, lift)) for at, box in boxes.items()}
     floor = max([room.bottom, *(elements[at].box.bottom for at in order)])
     for at in reversed(order):
         boxes[at] = boxes[at].moved(0, min(0, floor - boxes[at].bottom))
         floor = boxes[at].top - stack[at]
     moves = _Moves(spec, elements)
-    if all(abs(box.top - elements[at].box.top) <= 2 * _REACH * spec.height for at, box in boxes.items()):
+    if all(abs(box.top - elements[at].box.top) <= _OPENING * spec.height for at, box in boxes.items()):
         moves.attempt(boxes)
     return moves.elements
 

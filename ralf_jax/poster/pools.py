@@ -19,6 +19,7 @@ from ralf_jax.typeset.style import Style
 
 _SAMPLES_PER_FRAMING, _MOST_FRAMINGS = 8, 12
 _OF_A_BADGE, _MISPLACED = ("touching", "stray badge", "badge by a head"), 0.6
+_CRAMMED = 0.3
 _STYLES_AT_ONCE = 2  # one's words are set while the model samples for the other
 _LEAST_SHARE = 0.25  # of a round: with fewer valid samples than this, the search goes on
 
@@ -82,7 +83,7 @@ def _pool(search: Search, draft: Draft, effort: Effort) -> list[Candidate]:
 
 
 def _worth_trying(search: Search, found: Sequence[Draft]) -> Sequence[Draft]:
-    """Where this photo leaves a draft only tiny type, it gives way to a shorter one that promises more."""
+    """Where this photo leaves a draft only tiny type, or crams a small ad, a shorter one may promise more."""
     totals = []
     for draft in found:
         if draft.is_constrained or len(found) == 1 or not draft.grouped.packings:
@@ -92,7 +93,9 @@ def _worth_trying(search: Search, found: Sequence[Draft]) -> Sequence[Draft]:
             break
         costs = cost(faults | {"left out": np.full(len(framings), len(draft.left_out))})
         totals.append(costs.min())
-        if not faults["tiny type"][costs.argmin()]:
+        best, scale = costs.argmin(), draft.grouped.scales[0]
+        is_crammed = scale.small == scale.legible and faults["crammed"][best] > _CRAMMED
+        if not (faults["tiny type"][best] or is_crammed):
             break
     return found[totals.index(min(totals)) :] if totals else found
 

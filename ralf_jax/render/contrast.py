@@ -14,6 +14,7 @@ BODY_CONTRAST, LARGE_CONTRAST = 4.5, 3.0
 LOST_LOGO = 0.55  # the visibility under which a logo gets a plate
 _CLEAR_LOGO = 5.2, 3.0  # the contrast of a clear logo on a dark ground, and on a light one
 _GLARE = 0.05  # of a screen, beyond what WCAG allows for
+_WEIGHED_SIDE = 64  # pixels
 _HEADROOM = 1.005  # so that rounding never leaves a ratio just short
 
 LuminanceSpan = tuple[float, float]  # the darkest and the lightest luminance of an area
@@ -39,6 +40,13 @@ def readable(color: str, behind: Iterable[LuminanceSpan], ratio: float = BODY_CO
 def visibility_on(logo: Logo, tone: float) -> float:
     """Against one luminance."""
     return visibility(logo, np.array([tone]))
+
+
+@lru_cache(maxsize=16)
+def weight_of(logo: Logo) -> float:
+    """The share of its box that it fills, by how well it shows on the better of black and white."""
+    filled = float(np.mean(logo.render(_WEIGHED_SIDE, _WEIGHED_SIDE).getchannel("A"))) / 255
+    return filled * max(visibility_on(logo, 0), visibility_on(logo, 1))
 
 
 def visibility(logo: Logo, behind: Float[np.ndarray, " pixels"]) -> float:

@@ -16,10 +16,10 @@ Course = Literal["stack", "row", "run on"]  # the last is a stack whose lesser t
 
 ORNAMENT_ROOM = 2.0  # the gap under a headline that has an ornament, over the plain one
 
-_GAP = 0.55, 0.15  # between two members: ems of the smaller and of the larger
+_GAP = 0.58, 0.17  # between two members: ems of the smaller and of the larger
 _FRAME_GAP = 1.2  # a button or a logo stands off this much further
-_PARAGRAPH_GAP = 1.6  # and so does running text where it takes several lines, lest two texts read as one
-_SEVERAL_LINES = 1.7  # ems of height
+_PARAGRAPH_GAP = 1.35  # and so does running text where it takes several lines, lest two texts read as one
+_LINE, _SEVERAL_LINES = 1.15, 1.7  # ems of height
 _BESIDE = 0.5  # in a row, in ems of the lesser member
 _BESIDE_A_FRAME = 1.3  # times that
 _FURTHER: dict[Role, float] = {"button": 2.2, "subhead": 3.4, "body": 3.4}
@@ -61,6 +61,14 @@ class Block:
         """Of one member that is set already."""
         box = Box(0, 0, width, height)
         return cls(((_Strip((Piece(0, box, box, 0, None, flaws),), width, height), 0),), width, height, flaws)
+
+    @property
+    def lines(self) -> int:
+        """Of type, about. A logo or a shape counts as one."""
+        leads = (strip.pieces[0] for strip, _ in self.strips)
+        return sum(
+            max(1, round(each.inner.height / (_LINE * each.size))) if each.size else 1 for each in leads
+        )
 
     @property
     def pieces(self) -> list[Piece]:
@@ -112,9 +120,11 @@ class Group:
         pieces = self._pieces(sizes, scale, room, runs_on)
         if pieces is None:
             return None
+        if _is_strip(room) and [member.role for member in self.members[:2]] == ["badge", "headline"]:
+            pieces[:2] = pieces[1], pieces[0]  # over the headline, a badge would push it off the middle
         strips, flaws = list[_Strip](), sum(piece.flaws for piece in pieces)
         for piece in pieces:
-            is_beside = bool(strips) and (row or self._joins(strips[-1], piece))
+            is_beside = bool(strips) and (row or self._joins(strips[-1], piece, _is_strip(room)))
             joined = self._beside(strips[-1], piece) if is_beside else None
             if joined and joined.width <= room[0]:
                 strips[-1] = joined
@@ -155,9 +165,11 @@ class Group:
             pieces[at] = piece
         return [pieces[at] for at in sorted(pieces)]
 
-    def _joins(self, strip: _Strip, piece: Piece) -> bool:
+    def _joins(self, strip: _Strip, piece: Piece, is_strip: bool) -> bool:
         """A price shares its line with its old price and its badge. So do lesser lines that run on."""
         roles = [self.members[each.member].role for each in (*strip.pieces, piece)]
+        if roles == ["headline", "badge"]:
+            return is_strip
         if set(roles) <= set(_LESSER):
             return all(each.baseline for each in (*strip.pieces, piece))
         return set(roles) <= set(_JOINS_PRICE) and len(set(roles)) == len(roles) and "price" in roles
@@ -237,7 +249,7 @@ def _text(
 
 
 def _logo(at: int, member: Member, scale: Scale, room: tuple[float, float]) -> Piece | None:
-    wanted, least = scale.logo(member.aspect)
+    wanted, least = scale.logo(member.aspect, member.weight)
     padding = LOGO_PADDING * min(1, member.aspect) if member.frame else 0
     most = min((room[0] - 1) / (member.aspect + 2 * padding), (room[1] - 1) / (1 + 2 * padding))
     if most < least:

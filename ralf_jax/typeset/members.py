@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from ralf_jax.layout.element import Content, Role
+from ralf_jax.typeset.scale import USUAL_LOGO_WEIGHT
 from ralf_jax.typeset.style import Style
 from ralf_jax.typeset.text import FLAW_COST, Lettering, Measured, Wrap, measure
 
@@ -44,6 +45,7 @@ class Member:
     aspect: float = 0  # of a logo
     frame: Frame | None = None
     size: float | None = None  # pixels, where the brief sets it
+    weight: float = USUAL_LOGO_WEIGHT  # of a logo
 
     @property
     def length(self) -> float:

@@ -7,7 +7,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import dropwhile, islice
+from itertools import chain, dropwhile, islice, zip_longest
 from typing import Literal, NamedTuple
 
 from ralf_jax.typeset.flow import Block, Course, Group
@@ -22,15 +22,18 @@ STRIP = 2.6  # the aspect ratio from which a canvas is read from side to side
 
 _BAND_STEPS = 0, 2, 5, 8  # of the scales, from the first that fits
 _COLUMNS = 0.36, 0.42, 0.48, 0.55, 0.62  # of the width
-_STRIP_PHOTOS = 1.2, 1.5, 2.0, 2.75  # what a strip leaves for the photo, over the usable height
+_STRIP_PHOTOS = 1.3, 1.65, 2.1, 2.75  # what a strip leaves for the photo, over the usable height
 _USUAL_BAND, _DEEPEST_BAND = 0.4, 0.68  # of the height
-_NARROWEST_CANVAS, _WIDEST_CANVAS = 0.76, 1.6  # the aspect ratios that columns, and bands, stop at
+_NARROWEST_CANVAS, _WIDEST_CANVAS = 0.6, 1.6  # the aspect ratios that columns, and bands, stop at
 _TWO_COLUMNS, _THREE_COLUMNS = 1.6, 3.2  # the aspect ratios of a room from which it may have them
 _AIRY = 0.56
 _BADGE_TYPE = 1.3  # a badge that stands by the subject has type this much larger
 _LARGEST_BADGE = 9.5  # the root of its area, in sizes of the small print
-GUTTER = 2.4  # between columns, in gaps
-_LEGAL_GAP, LOGO_GAP = 0.8, 1.5
+GUTTER = 2.1  # between columns, in gaps
+_LEGAL_GAP, LOGO_GAP = 0.75, 1.35
+MOST_AIR = 1.6  # the most that gaps between blocks grow where a room has height to spare
+_INTO_GAPS = 0.5  # of that height
+_AIR_MERIT = 0.55  # of gaps so much wider, beside the log of the headline's size
 _FLAW_REACH = 5  # scales that are tried after the first that fits, for cleaner breaks
 _CLEAN = 0.3  # flaws, under which none are tried
 _NARROWEST = 9  # of a message beside another column, in sizes of the small print
@@ -46,6 +49,7 @@ class Packing(NamedTuple):
     legal: tuple[int, ...]  # the groups that are small print
     share: float = 0  # of the usable area that its rooms take, or on a strip of what the photo can spare
     is_outgrown: bool = False  # a column is taller than the words beside it, and would lead in their place
+    air: float = 1  # how much wider `gap` is than the scale's
 
     @property
     def flaws(self) -> float:
@@ -66,8 +70,33 @@ class Packing(NamedTuple):
         return all(len(columns) == 1 for rows in self.rooms for columns in rows)
 
     @property
-    def merit(self) -> float:
-        return math.log(self.scale.headline) - FLAW_COST * self.flaws
+    def lines(self) -> int:
+        """In its fullest column."""
+        columns = (column for rows in self.rooms for column in zip_longest(*rows, fillvalue=()))
+        return max((sum(self.blocks[at].lines for at in chain(*each)) for each in columns), default=0)
+
+    def merit(self, height: float) -> float:
+        """In a room so high. Type gives way to air only while it is comfortable."""
+        air = self.aired([height]).air if self.scale.is_comfortable else 1
+        return math.log(self.scale.headline) - FLAW_COST * self.flaws + _AIR_MERIT * math.log(air)
+
+    def aired(self, heights: Sequence[float]) -> "Packing":
+        """With the gaps of a stack opened as far as rooms of these heights let them."""
+        if not (self.is_stacked and self.rooms):
+            return self
+        spare = [height - depth for height, (_, depth) in zip(heights, self.extents, strict=True)]
+        gaps = self._gaps()
+        air = min([MOST_AIR, *(1 + _INTO_GAPS * a / b for a, b in zip(spare, gaps, strict=True) if b)])
+        if air <= 1:
+            return self
+        found = self._replace(gap=math.floor(air * self.gap), air=air)
+        grown = zip(self.extents, gaps, found._gaps(), strict=True)
+        return found._replace(extents=tuple((width, depth + new - old) for (width, depth), old, new in grown))
+
+    def _gaps(self) -> list[int]:
+        """Their sum in each room of a stack."""
+        stacks = ([group for (column,) in rows for group in column] for rows in self.rooms)
+        return [sum(map(self.gap_before, stack[1:])) for stack in stacks]
 
     def gap_before(self, group: int) -> int:
         return _gap_before(group, self.gap, self.legal)
@@ -131,9 +160,9 @@ class Packer:
         found: list[Packing] = []
         for fitting in islice(self._from_first_fit("column", plans, scales, width, height), _FLAW_REACH + 1):
             found += fitting
-            if found and found[-1].flaws < _CLEAN:
+            if found and found[-1].flaws < _CLEAN and not _may_gain_air(found[-1], height):
                 break
-        best = max(found, key=lambda packing: packing.merit, default=None)
+        best = max(found, key=lambda packing: packing.merit(height), default=None)
         return best and best._replace(
             extents=((math.floor(width), best.extents[0][1]),), share=self._share(width)
         )
@@ -256,6 +285,10 @@ class Packer:
 def _gap_before(group: int, gap: int, legal: Sequence[int]) -> int:
     """Group 0 has the headline, and only a logo comes before it."""
     return round(gap * (_LEGAL_GAP if group in legal else LOGO_GAP if group == 0 else 1))
+
+
+def _may_gain_air(packing: Packing, height: float) -> bool:
+    return packing.is_stacked and packing.scale.is_comfortable and packing.aired([height]).air < MOST_AIR
 
 
 def _is_outgrown(

@@ -27,38 +27,43 @@ from ralf_jax.poster.design import Design
 from ralf_jax.poster.designer import Designer
 from ralf_jax.poster.scoring.precedent import Precedent
 from ralf_jax.poster.scoring.scorer import Scorer, cost, count_patches, weights
+from scripts.starter.logos import draw_logo
 from scripts.starter.pictures import outline, training_pictures
 
 BRIEFS = json.loads(Path(__file__).with_name("scorer_briefs.json").read_bytes())
 EXAMPLES = Path(__file__).parents[2] / "examples"
-LOGOS = "logo.svg", "wordmark-on-light.svg", "wordmark-on-dark.svg", "logo.svg", "wordmark-on-light.svg"
+LOGOS = "logo.svg", "wordmark-on-light.svg", "wordmark-on-dark.svg"
 # Each size with the cell that shows it, and the cases across and down a sheet.
 SHEETS = {
-    "story": ((170, 300), 2, 3),
+    "story": ((170, 300), 2, 2),
     "square": ((270, 270), 1, 4),
     None: ((290, 250), 1, 4),
     "300x250": ((300, 250), 1, 4),
     "landscape": ((380, 200), 1, 4),
-    "160x600": ((118, 440), 3, 2),
+    "160x600": ((136, 510), 2, 2),
     "728x90": ((728, 90), 1, 6),
+    "600x860": ((185, 265), 2, 2),
 }
 
 _RIVALS, _CANDIDATES = 4, 32
 _DOUBT = 0.7  # the spread of the log of each weight, under which a rival is the best
 _SEEN = 4  # the cost of being like an earlier rival
-_FOLDERS = "photos", "photos", "photos", "products-studio", "products-outdoor"
-_OPTIONAL = "kicker", "subhead", "body", "badge"
+_FOLDERS = {"photos": 0.5, "products-studio": 0.25, "products-outdoor": 0.2, "products-clothing": 0.05}
+_OPTIONAL = ("kicker", "subhead", "body", "badge"), ("kicker", "body"), ("kicker",)
+_DRAWN_LOGOS = 0.7  # of the cases
 
 
 def draw_case(
-    designer: Designer, photo: Path, size: str | None, seed: int
+    designer: Designer, photo: Path, size: str | None, seed: int, folder: Path
 ) -> tuple[list[Design], list[dict]]:
     rng = np.random.default_rng(seed)
     texts = BRIEFS[rng.integers(len(BRIEFS))] if size or rng.random() < 0.6 else {}
-    elements = [{"role": role, "text": text, "optional": role in _OPTIONAL} for role, text in texts.items()]
-    brief = load_brief(
-        [{"role": "logo", "image": str(EXAMPLES / rng.choice(LOGOS))}, *elements] if texts else None
+    optional = _OPTIONAL[rng.integers(len(_OPTIONAL))]
+    elements = [{"role": role, "text": text, "optional": role in optional} for role, text in texts.items()]
+    logo = (
+        draw_logo(folder / "logo.png", rng) if rng.random() < _DRAWN_LOGOS else EXAMPLES / rng.choice(LOGOS)
     )
+    brief = load_brief([{"role": "logo", "image": str(logo)}, *elements] if texts else None)
     view = designer.fit(designer.look(photo), size, brief)
     rivals: list[tuple[Candidate, dict[str, float]]] = []
     for rival in range(_RIVALS):
@@ -127,9 +132,9 @@ def main() -> None:
         rows = []
         for number in range(10 * sheet, 10 * sheet + across * down):
             rng = np.random.default_rng([number, 1])
-            folder = rng.choice(_FOLDERS)
+            folder = rng.choice(list(_FOLDERS), p=list(_FOLDERS.values()))
             name = str(rng.choice([each for each in photos if each.startswith(folder)]))
-            designs, posters = draw_case(designer, photos[name], size, number)
+            designs, posters = draw_case(designer, photos[name], size, number, args.out)
             case = {"case": number, "photo": name, "size": size, "grades": "", "posters": posters}
             with (args.out / "cases.jsonl").open("a") as file:
                 print(json.dumps(case, separators=(",", ":")), file=file)

@@ -64,6 +64,7 @@ def divisions(
             return Box.from_edges(*edges).overlap(canvas)
 
         margin = (across, down)[axis]
+        packing = packing.aired([room.height for room in rooms])
         return Division(
             packing, side, rooms, rest(round(_SEAM * margin)), rest(round(_CLEARANCE * margin)), area
         )

@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from ralf_jax.layout.element import Box
 from ralf_jax.poster.framing.divisions import Division
 from ralf_jax.poster.framing.placement import LEAST_FEATHER, FitMode, Placement
@@ -41,18 +43,13 @@ def framings(subject: Subject, size: Size, division: Division, mode: FitMode) ->
     stage, window = division.stage.overlap(seen), division.window
     if mode in ("auto", "crop"):
         yield from each("crop", canvas, stage, _CLOSED)
-    if mode == "extend" or (mode == "auto" and not subject.closed.all()):
-        closed = subject.cut_off if mode == "extend" else subject.closed
-        yield from (
-            found
-            for found in each("extend", canvas, stage, closed.tolist())
-            if found.placement.feather or mode == "extend"
-        )
+    if mode == "extend":
+        yield from each("extend", canvas, stage, subject.cut_off.tolist())
+    for closed in subject.closings[1:] if mode == "auto" else ():
+        yield from (found for found in each("extend", canvas, stage, closed) if found.placement.feather)
     if mode in ("auto", "panel") and min(window[2:]) >= _SMALLEST_WINDOW:
-        stage = window.overlap(seen)
-        yield from each("panel", window, stage, _CLOSED)
-        if not subject.closed.all():
-            yield from each("panel", window, stage, subject.closed.tolist())
+        for closed in subject.closings:
+            yield from each("panel", window, window.overlap(seen), closed)
         margin = division.area.left
         inset = window.overlap(canvas.grown(-margin, -min(margin, division.area.top)))
         if min(inset[2:]) >= _SMALLEST_WINDOW:
@@ -63,7 +60,7 @@ def framings(subject: Subject, size: Size, division: Division, mode: FitMode) ->
 
 def placements(subject: Subject, stage: Box, window: Box, canvas: Box) -> Iterator[Placement]:
     """Those that fill a given window, by a crop or an extended ground."""
-    for closed in (_CLOSED, subject.closed.tolist()):
+    for closed in subject.closings:
         for photo in _boxes(subject, stage, window, closed):
             feather = feather_of(subject, photo, window)
             mode: FitMode = "panel" if window != canvas else "extend" if feather else "crop"
@@ -81,6 +78,9 @@ def _boxes(subject: Subject, stage: Box, window: Box, closed: Sequence[bool]) ->
     least = max((window[2 + at] / subject.size[at] for at in (0, 1) if all(ends[at])), default=0)
     full = _full_scale(subject, stage)
     scales = {max(least, full), max(least, 0.86 * full)}
+    if subject.is_faceless(stage.height):
+        halves = np.multiply(subject.half_figure[2:], subject.size) / _FILL
+        scales.add(max(least, full, float(min(*np.divide(stage[2:], halves), SHARP))))
     if all(closed):
         scales |= {least * zoom for zoom in _CROP_ZOOMS[: 3 if window.area > 1.2 * stage.area else 1]}
     for scale in sorted(scales):
@@ -108,12 +108,13 @@ def _aimed(subject: Subject, stage: Box, length: int, axis: int) -> int:
     """Where the photo starts. A subject too tall for the stage keeps its top, unless that is cut off."""
     start, extent, room = subject.bounds[axis] * length, subject.bounds[2 + axis] * length, stage[2 + axis]
     centred = stage[axis] + (room - extent) / 2 - start
-    if axis and subject.cut_off[0] and not subject.heads.any():
+    is_tall_scene = subject.is_close_up and extent > room
+    if axis and subject.cut_off[0] and not subject.heads.any() and not is_tall_scene:
         return round(centred if subject.cut_off[2] else min(centred, stage.bottom - start - extent))
-    if axis:
+    if axis and not is_tall_scene:
         return round(centred if extent < room else stage.top + _HEADROOM * room - start)
     spare = max(0, extent - room) / 2
-    focused = stage.left + room / 2 - subject.focus * length
+    focused = stage[axis] + room / 2 - subject.focus[axis] * length
     return round(min(max(focused, centred - spare), centred + spare))
 
 

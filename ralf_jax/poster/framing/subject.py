@@ -16,6 +16,8 @@ GRID = 128
 PLAIN_EDGE = 0.085  # the sharpest step along an edge that can be continued, as a share of white
 
 _EVEN_RIM = 0.4  # likewise, the most that the ground may change just inside that edge
+_SOFT_EDGE = 3 * PLAIN_EDGE  # a ground this rough can still be continued, though it shows
+_SOFT_TEXTURE = 0.35  # unless it has more texture than this, such as wood grain, and would be a smear
 _CUT_OFF = 0.1  # a subject that takes this much of an edge was cut off by it
 _OUTLINE = 0.8  # clutter from which a line on a plain ground belongs to the subject
 _AIR = 0.04  # of the photo, on each side of the subject
@@ -24,6 +26,9 @@ _TRIM = 0.002  # of the subject's mass, left outside its bounds on each side
 _REACH = 0.042  # of the root of the canvas's area: a box any nearer to the subject crowds it
 _WHOLE = 0.28  # of what is salient: so much that touches no edge is the subject
 _BUST, _BESIDE_A_HEAD = 1.6, 0.12  # in a head's heights: from its top to the chest, and the air at its sides
+_WAIST = 1.7  # over the height of that
+_ARM = 2.6  # in a head's heights: how far a person reaches to the side of it
+_LEAST_HEAD = 26  # pixels of height at which a face can be made out
 _HALO, _RIM = 3.5, 22  # cells
 
 BoxEdges = Float[np.ndarray, "... 4"]
@@ -56,7 +61,12 @@ class Subject:
             solid = np.maximum(solid, clutter > _OUTLINE)  # predictions miss cords and straps
         self.solid = solid if solid.any() else np.ones_like(solid)
         self.heads = cv2.resize((2 * heads - 0.6).clip(0, 1).astype("f4"), (GRID, GRID))
-        kept = self.solid if self.heads.any() else _without_props(self.solid)  # what a crop has to keep
+        # What a crop has to keep.
+        kept = (
+            _within_reach(self.solid, self.heads, photo.width / photo.height)
+            if self.heads.any()
+            else _without_props(self.solid)
+        )
         self.cut_off &= np.array([np.rot90(kept, turns)[0].any() for turns in range(4)])
         self.bounds = _bounds(kept)  # fractions of the photo
         grey = cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY) / 255
@@ -78,12 +88,12 @@ class Subject:
         self._means = {name: BoxMeans(values) for name, values in self._maps.items()}
 
     @cached_property
-    def focus(self) -> float:
-        """Across the photo, what a crop centres on if it cannot hold the whole subject."""
+    def focus(self) -> tuple[float, float]:
+        """Across and down the photo, what a crop centres on if it cannot hold the whole subject."""
         detail = self._maps["clutter"] ** 2 + 1e-6
         profile = self.heads if self.heads.any() else self._maps["kept"] if self.is_found else detail
-        profile = profile.sum(0)
-        return float(profile @ (np.arange(GRID) + 0.5) / profile.sum() / GRID)
+        across, down = (profile.sum(axis) @ (np.arange(GRID) + 0.5) / profile.sum() / GRID for axis in (0, 1))
+        return float(across), float(down)
 
     @cached_property
     def bust(self) -> Box:
@@ -91,6 +101,23 @@ class Subject:
         heads = _bounds(self.heads)
         chest = heads.grown(_BESIDE_A_HEAD * min(heads[2:]), 0)._replace(height=_BUST * heads.height)
         return chest.overlap(Box(0, 0, 1, 1))
+
+    @property
+    def closings(self) -> list[tuple[bool, ...]]:
+        """The sets of edges that a framing may take for closed: all, the rough ones, and the roughest."""
+        roughest = self.closed & (
+            self.cut_off | (self.roughness > _SOFT_EDGE) | (self.texture >= _SOFT_TEXTURE)
+        )
+        return list(dict.fromkeys(tuple(each.tolist()) for each in (np.ones(4, bool), self.closed, roughest)))
+
+    def is_faceless(self, height: float) -> bool:
+        """It is a portrait whose head could not be made out, were all of it so many pixels high."""
+        return bool(self.heads.any()) and self.bust.height / _BUST / self.bounds.height * height < _LEAST_HEAD
+
+    @property
+    def half_figure(self) -> Box:
+        """The same, down to about the waist."""
+        return self.bust._replace(height=_WAIST * self.bust.height).overlap(Box(0, 0, 1, 1))
 
     @property
     def is_close_up(self) -> bool:
@@ -151,6 +178,17 @@ def _without_props(solid: Float[np.ndarray, "grid grid"]) -> Float[np.ndarray, "
     _, parts = cv2.connectedComponents((solid > 0).astype(np.uint8))
     whole = solid * ~np.isin(parts, np.concatenate([parts[0], parts[-1], parts[:, 0], parts[:, -1]]))
     return whole if whole.sum() >= _WHOLE * solid.sum() else solid
+
+
+def _within_reach(
+    solid: Float[np.ndarray, "grid grid"], heads: Float[np.ndarray, "grid grid"], aspect: float
+) -> Float[np.ndarray, "grid grid"]:
+    """What is further to the side of every head than an arm or a skirt could be is only the setting."""
+    around = _bounds(heads)
+    left, _, right, _ = around.grown(_ARM * around.height / aspect, 0).edges
+    across = (np.arange(GRID) + 0.5) / GRID
+    near = solid * ((left < across) & (across < right))
+    return near if near.any() else solid
 
 
 def _bounds(values: Float[np.ndarray, "grid grid"]) -> Box:

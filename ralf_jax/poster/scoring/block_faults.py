@@ -21,6 +21,7 @@ _BADGE_CLEARANCE = 0.6  # from a head, in the badge's heights
 _HEAD_NEARBY = 0.1  # of that clearance, taken by a head, spoils a poster
 _BY_A_CORNER = 0.4  # of its own size: so near to a corner or the subject is at it
 _WITH_THE_WORDS = 2.2  # gaps
+_LEADING = 2  # a headline's area, over that of a button or a logo
 _BADGE_GAPS = 2  # from the blocks, or it reads as one of them
 _FURTHEST_BADGE = 1.5  # in its own sizes; one that is further from the subject is no worse
 
@@ -80,6 +81,7 @@ class Blocks:
             "uncentred words": 0 if is_centred else min(1, unfilled(slots.framing) / _UNFILLED),
             "stray badge": sum(self._stray(badge) for badge in self._badges),
             "badge by a head": sum(_by_a_head(badge, placement.photo, subject) for badge in self._badges),
+            "outweighed headline": self._outweighed(),
             "sparse": self._sparseness(),
             "left out": len(self._candidate.left_out),
         }
@@ -119,6 +121,12 @@ class Blocks:
         if offer.top > words.bottom and (offer.left > words.right or offer.right < words.left):
             return 1
         return min(1, max(0, (offer.top - words.bottom) / (_WITH_THE_WORDS * gap) - 1))
+
+    def _outweighed(self) -> float:
+        """How far the box of a button or a logo is from being much smaller than the headline's."""
+        areas = {each.content.role: each.box.area for each in reversed(self._candidate.elements)}
+        rival = max(areas.get("button", 0), areas.get("logo", 0))
+        return max(0, math.log(_LEADING * rival / areas["headline"])) if rival and "headline" in areas else 0
 
     def _sparseness(self) -> float:
         """Of loose elements. The type of blocks is judged with their framing."""

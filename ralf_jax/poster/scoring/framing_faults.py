@@ -12,6 +12,7 @@ from ralf_jax.poster.framing.options import SHARP, Framing
 from ralf_jax.poster.framing.subject import PLAIN_EDGE
 from ralf_jax.poster.framing.voids import GAPING, picture_box, void
 from ralf_jax.poster.view import View
+from ralf_jax.typeset.packing import MOST_AIR, Packing
 from ralf_jax.typeset.scale import Scale
 
 Faults = dict[str, Float[np.ndarray, " n"]]
@@ -32,6 +33,13 @@ _FULL_PHOTO = 0.5, 1.7  # of the canvas or, if that is less, of the square on it
 _BARE = 0.22, 0.3  # of the canvas's unit: the photo beside its subject, on one side
 _HALF_LOST = 0.3, 0.3  # of the subject, whatever kind it is
 _CROWDED = 0.5, 0.25  # of its room, taken by blocks
+_LINES = 8, 6  # of type, in one stack
+_CRAMMED = 5, 5  # likewise, where the gaps have no air
+_UNSPANNED = 0.2, 0.35  # of a band's width, left by its widest block
+_SLACK = 0.15  # of the canvas's unit: so much spare height in a room is only air
+_FULL_MASS = 0.45  # the root of the subject's own area, over that unit
+_FULL_HEAD = 60  # pixels, down to the chest
+_ROOMY_AIR = 0.08  # of that unit, round a subject
 _THIN = 1.8  # the aspect ratio from which a photo is a strip
 _FULL_ROOM = 0.4  # of the canvas, for boxes that have no words to measure
 
@@ -58,11 +66,16 @@ def framing_faults(view: View, framings: Sequence[Framing], has_words: bool, rtl
     # the photo cuts it off, and a bust at its shoulders too. A product cannot be cut.
     is_portrait, is_scene = subject.heads.any(), subject.is_close_up
     is_bust = is_portrait and cut_off[3] and subject.bust.height > _MOSTLY * subject.bounds.height
-    shoulders = np.array([True, False, True, False]) & is_bust
-    open_ended = np.where(is_scene | (is_portrait & (cut_off | shoulders)), photo, shown)
+    is_faceless = subject.is_faceless(size.height)  # then only the upper half of the figure is wanted
+    spare = np.array([is_bust, False, is_bust, is_faceless])
+    open_ended = np.where(is_scene | (is_portrait & (cut_off | spare)), photo, shown)
     newly_lost = (1 - subject.share("kept", photo, open_ended)).clip(0)
     further = (lost["kept"] - newly_lost).clip(0)
-    needed = np.tile(photo[:, :2], 2) + sides * subject.bust.edges if is_portrait else bounds
+    # What runs right across the photo, such as a wall of shelves, is no less whole for being narrower.
+    wide = np.where(np.array([True, False, True, False]) & cut_off[0] & cut_off[2], photo, shown)
+    narrowed = (lost["kept"] - 1 + subject.share("kept", photo, wide)).clip(0, further)
+    upper = subject.half_figure if is_faceless else subject.bust if is_portrait else subject.bounds
+    needed = np.tile(photo[:, :2], 2) + sides * upper.edges
     spared = np.where(cut_off & is_scene, photo, shown)
     safe = np.array(size.safe_box.edges, float)
     hidden = {name: (1 - lost[name] - subject.share(name, photo, safe)).clip(0) for name in lost}
@@ -71,19 +84,28 @@ def framing_faults(view: View, framings: Sequence[Framing], has_words: bool, rtl
     pictured = overlap(filled, stage)
     beside = np.concatenate([seen[:, :2] - pictured[:, :2], pictured[:, 2:] - seen[:, 2:]], -1) / unit
     packings = [each.division.packing for each in framings]
+    mass = subject.density("kept", photo, shown) * area(shown)
+    is_band, nothing = np.array([each.form != "column" for each in packings]), np.zeros(len(photo))
     late = ("left" if rtl else "right"), "bottom"
     joined = 0 if subject.is_cut_out else 1  # a cut-out has no ground of its own
     matters = 1.0 if subject.is_found else 0.15  # without a subject, a crop loses nothing in particular
     return {
         # A crop may take a person's elbow, but not a product's corner.
         "cut body" if is_portrait else "cut": matters * _loss(newly_lost),
-        "cut further" if is_portrait else "cut scene": matters * _loss(further) / 2,
+        "cut further": matters * _loss(further if is_portrait else narrowed) / 2,
+        "cut scene": nothing if is_portrait else matters * _loss(further - narrowed) / 2,
         "cut bounds": matters * (1 - intersection(needed, spared) / area(needed)) / (4 * _CUT),
-        "cut head": np.sqrt(lost["heads"] / _CUT).clip(0, 3) if is_portrait else np.zeros(len(photo)),
+        "cut head": np.sqrt(lost["heads"] / _CUT).clip(0, 3) if is_portrait else nothing,
         "tight": matters
         * (1 - air / max(_AIR * min(size[:2]), _LEAST_AIR)).clip(0, 1)[:, ~cut_off].sum(-1)
         / 2,
         "small subject": np.log(_FULL_SUBJECT * unit / np.sqrt(area(seen).clip(1))).clip(0),
+        "slight subject": matters * np.log(_FULL_MASS * unit / np.sqrt(mass.clip(1))).clip(0),
+        "small head": np.log(_FULL_HEAD / (sides[:, 1] * subject.bust.height)).clip(0)
+        if is_portrait
+        else nothing,
+        "near edge": matters * (1 - air / (_ROOMY_AIR * unit)).clip(0, 1)[:, ~cut_off].sum(-1) / 2,
+        "off centre": matters * 2 * abs(beside[:, 0] - beside[:, 2]) * is_band,
         "bare photo": matters * ((beside.max(-1) - _BARE[0]) / _BARE[1]).clip(0),
         "half lost": matters * ((lost["kept"] - _HALF_LOST[0]) / _HALF_LOST[1]).clip(0),
         "thin photo": np.log(extent.max(-1) / extent.min(-1) / _THIN).clip(0) / math.log(1.5),
@@ -103,7 +125,7 @@ def framing_faults(view: View, framings: Sequence[Framing], has_words: bool, rtl
         "rough ground": ((made_up > 0) * (roughness / PLAIN_EDGE) ** 2).max(-1),
         "uneven ground": joined * ((made_up > 0) * subject.unevenness[[3, 0, 1, 2]] / _UNEVEN).max(-1) ** 2,
         "textured ground": joined * np.sqrt(made_up.sum(-1)) * subject.texture / _TEXTURED,
-        "reframed": np.zeros(len(photo)) if view.is_sized else (photo != canvas).any(-1) * 1.0,
+        "reframed": nothing if view.is_sized else (photo != canvas).any(-1) * 1.0,
         "words last": np.array([1.0 if each.division.side in late else 0.0 for each in framings]),
         "split": np.array([len(each.division.rooms) - 1.0 for each in framings]),
         "low inset": 2 * np.array([1 - p.filled.height / p.window.height for p, _, _ in framings]),
@@ -118,10 +140,14 @@ def framing_faults(view: View, framings: Sequence[Framing], has_words: bool, rtl
         "weak headline": np.array([_weakness(each.scale) if has_words else 0 for each in packings]),
         "void": np.array([emptiness(_likely_void(each, view)) for each in framings]),
         "full room": np.array([max(0, _fullness(each) - _CROWDED[0]) / _CROWDED[1] for each in framings]),
+        "crammed": np.array([_crammed(each) for each in packings]),
+        "many lines": np.array([max(0, each.lines - _LINES[0]) / _LINES[1] for each in packings]),
+        "slack": np.array([_slack(each) for each in framings]) / unit,
+        "half-empty band": is_band * np.array([_unspanned(each) for each in framings]),
         "bad breaks": np.array([each.flaws for each in packings]),
         "empty room": np.array([_roominess(each) for each in framings]) * np.where(is_panel, 1, _OVER_A_PHOTO)
         if has_words
-        else np.zeros(len(photo)),
+        else nothing,
     }
 
 
@@ -152,6 +178,22 @@ def _likely_void(framing: Framing, view: View) -> float:
 
 def _weakness(scale: Scale) -> float:
     return max(0, math.log(min(scale.full, _STRONG * scale.small) / scale.headline)) / _WEAK
+
+
+def _crammed(packing: Packing) -> float:
+    return max(0, packing.lines - _CRAMMED[0]) / _CRAMMED[1] * (MOST_AIR - packing.air) / (MOST_AIR - 1)
+
+
+def _slack(framing: Framing) -> float:
+    """The height that its rooms have to spare, in pixels."""
+    division = framing.division
+    spare = sum(room.height for room in division.rooms) - division.packing.depth
+    return max(0, spare - _SLACK * math.sqrt(division.area.area)) if division.packing.depth else 0
+
+
+def _unspanned(framing: Framing) -> float:
+    widest = max((width for width, depth in framing.division.packing.extents if depth), default=math.inf)
+    return max(0, 1 - widest / framing.division.area.width - _UNSPANNED[0]) / _UNSPANNED[1]
 
 
 def _unlevel(framing: Framing) -> float:

@@ -11,9 +11,10 @@ from ralf_jax.layout.element import Content
 from ralf_jax.poster.framing.placement import Placement
 from ralf_jax.poster.scoring.framing_faults import Faults
 from ralf_jax.poster.view import View
-from ralf_jax.render.color import luminance, rgb
-from ralf_jax.render.contrast import BODY_CONTRAST, LOST_LOGO, visibility_on
-from ralf_jax.render.logos import load_logo
+from ralf_jax.render.color import contrast, luminance, rgb
+from ralf_jax.render.contrast import BODY_CONTRAST, LOST_LOGO, visibility_on, weight_of
+from ralf_jax.render.logos import Logo, load_logo
+from ralf_jax.typeset.scale import USUAL_LOGO_WEIGHT
 
 _COVERED = 0.05  # of the subject under the elements spoils a poster
 _SEAM = 3.0  # a box across the photo's edge is worse than one on the subject, where a pin forces either
@@ -40,6 +41,7 @@ class Ground:
         versions = [load_logo(file) for file in (logo.image, logo.image_on_dark) if file]
         shown = [max((visibility_on(each, grey**_GAMMA) for each in versions), default=1) for grey in _GREYS]
         self._logo = np.divide(shown, max(*shown, 1e-9))  # over its best on any ground
+        self._faintness = np.min([*map(_faintness, versions)] or [0 * _GREYS], 0)
 
     def faults(self, placements: Sequence[Placement], boxes: Boxes) -> Faults:
         subject, edges = self._subject, boxes.edges
@@ -74,8 +76,15 @@ class Ground:
             "scrim": (veil * boxes.words).max(-1) * 2,
             "dull ground": (np.exp(-(((tone - _DULL[0]) / _DULL[1]) ** 2)) * on_ground * boxes.words).max(-1),
             "lost logo": ((lost / (1 - LOST_LOGO)).clip(0, 1) * on_ground * boxes.logos).max(-1),
+            "faint logo": (np.interp(tone, _GREYS, self._faintness) * on_ground * boxes.logos).max(-1),
             "seam": _SEAM * np.count_nonzero((on_ground > 0.01) & (on_ground < 0.99), -1),
         }
+
+
+def _faintness(logo: Logo) -> Float[np.ndarray, " greys"]:
+    """How much of its best contrast it loses on each ground. A thin or pale logo can spare less."""
+    ratios = np.log(contrast(np.median(logo.tones[0]), _GREYS**_GAMMA))
+    return 2 * (1 - ratios / ratios.max()) * min(2, USUAL_LOGO_WEIGHT / max(weight_of(logo), 1e-3))
 
 
 def _veil(ink: float, low: np.ndarray, high: np.ndarray) -> np.ndarray:

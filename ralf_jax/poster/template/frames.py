@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,7 @@ from ralf_jax.layout.element import Box
 from ralf_jax.poster.framing.divisions import Division
 from ralf_jax.poster.framing.options import Framing, covering, framings, placements
 from ralf_jax.poster.framing.placement import Placement
-from ralf_jax.poster.framing.subject import PLAIN_EDGE, Subject
+from ralf_jax.poster.framing.subject import Subject
 from ralf_jax.poster.scoring.framing_faults import Faults, framing_faults
 from ralf_jax.poster.scoring.ground_faults import Boxes, Ground
 from ralf_jax.poster.scoring.scorer import cost, weights
@@ -23,8 +22,6 @@ _CUT_COST = 30  # beyond the scorer's, so that a product is set whole wherever i
 _HALF_EMPTY = 0.5  # of a frame's height: sooner than leave more of it bare, a close-up is cut further
 _HOLLOW_COST = 30  # for each share of the height beyond that
 _CLOSER = 1.3, 1.7, 2.2  # the widths that it may then have, over the frame's
-_SOFT_EDGE = 3 * PLAIN_EDGE  # a ground this rough is still continued, sooner than have the frame change
-_SOFT_TEXTURE = 0.35  # unless it has more texture than this, such as wood grain, and would be a smear
 # What some faults weigh in a campaign. The scorer's own weights are fitted to single posters.
 _WEIGHTS = {
     # One frame for all matters more than a perfect ground.
@@ -68,16 +65,10 @@ def options(view: View, division: Division, badges: Sequence[Box] = ()) -> list[
         )
         return [each for each in found if each.placement.mode != "panel"] or [covered]
     stage = window.overlap(view.size.seen_box)
-    stage, soft = stage if min(stage[2:]) >= 1 else window, copy(subject)
-    soft.closed = subject.cut_off | (subject.roughness > _SOFT_EDGE)
+    stage = stage if min(stage[2:]) >= 1 else window
     stages = [stage, *(each for badge in badges for each in _clear_of(badge, stage))]
-    is_soft = subject.texture < _SOFT_TEXTURE and (soft.closed != subject.closed).any()
-    grounds = [subject, soft] if is_soft else [subject]
     ways = {
-        way._replace(room=room): None
-        for each in grounds
-        for aim in stages
-        for way in placements(each, aim, window, canvas)
+        way._replace(room=room): None for aim in stages for way in placements(subject, aim, window, canvas)
     }
     filling = [way for way in ways if way.filled == window]
     whole = _whole(subject, window, stage, room, canvas)
