@@ -14,6 +14,7 @@ from ralf_jax.poster.framing.subject import Subject
 from ralf_jax.poster.framing.voids import GAPING, picture_box, void
 from ralf_jax.poster.view import View
 from ralf_jax.render.backings import has_plate, is_backing
+from ralf_jax.render.contrast import FAINT_LOGO
 from ralf_jax.render.scene import Picture, Scene, Words
 from ralf_jax.typeset.roles import group_of, reads_leftwards
 from ralf_jax.typeset.scale import is_readable_logo
@@ -29,7 +30,6 @@ _CROWDED = 0.35  # two blocks this close, in legible sizes, all but touch
 SOFT = 1.4 * SHARP  # an enlargement
 _LEAST_PRINT_DPI = 120
 _SMALL_PHOTO = 0.25, 0.75  # of the canvas or, if that is less, of the square on its shorter side
-_FAINT_LOGO = 0.72  # of how well it could show
 _TALLER = 1.1  # words beside an inset, over its height
 _PRESSED = 0.012  # of the canvas's shorter side
 _TOUCHING, _LEAST_AIR = 0.75, 0.66  # see `Subject.touched`
@@ -71,7 +71,7 @@ def _of_the_type(scene: Scene, asked: dict[str, float | None]) -> Iterator[str]:
                 yield f"{element.id!r} is too small to read, at {last.box.width:.0f}x{last.box.height:.0f} px"
             if has_plate(layer):
                 yield f"{element.id!r} needed a plate to show; give a version for this ground"
-            elif last.clarity < _FAINT_LOGO:
+            elif last.clarity < FAINT_LOGO:
                 yield f"{element.id!r} is faint; give a version for this ground"
         elif not element.content.text:
             yield f"{element.id!r} is an empty box"

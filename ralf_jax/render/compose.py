@@ -7,7 +7,7 @@ from PIL import Image
 
 from ralf_jax.layout.element import UNDERLAY, Box, Element
 from ralf_jax.render.alignment import alignments, held_by
-from ralf_jax.render.backings import lay_panel, lay_scrims, panel_radius
+from ralf_jax.render.backings import lay_panel, panel_radius
 from ralf_jax.render.blocks import blocks_of, is_light
 from ralf_jax.render.easel import Easel
 from ralf_jax.render.fills import carrying_fill, choose_fill
@@ -17,6 +17,7 @@ from ralf_jax.render.palette import Palette, brand_palette, palette_of
 from ralf_jax.render.placeholder import placeholder
 from ralf_jax.render.scene import Bitmap, Mark, Scene, SceneLayer, Shape
 from ralf_jax.render.setting import settle
+from ralf_jax.render.shading import lay_scrims
 from ralf_jax.render.shapes import frame_shape, is_outlined, ornament, outlined
 from ralf_jax.typeset.flow import ORNAMENT_ROOM, has_ornament, plain_gap
 from ralf_jax.typeset.members import Frame

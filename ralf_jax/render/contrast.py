@@ -12,6 +12,7 @@ from ralf_jax.render.logos import Logo
 
 BODY_CONTRAST, LARGE_CONTRAST = 4.5, 3.0
 LOST_LOGO = 0.55  # the visibility under which a logo gets a plate
+FAINT_LOGO = 0.72  # of how well it could show
 _CLEAR_LOGO = 5.2, 3.0  # the contrast of a clear logo on a dark ground, and on a light one
 _GLARE = 0.05  # of a screen, beyond what WCAG allows for
 _WEIGHED_SIDE = 64  # pixels
@@ -44,9 +45,14 @@ def visibility_on(logo: Logo, tone: float) -> float:
 
 @lru_cache(maxsize=16)
 def weight_of(logo: Logo) -> float:
-    """The share of its box that it fills, by how well it shows on the better of black and white."""
+    """The share of its box that it fills, by how well it can show."""
     filled = float(np.mean(logo.render(_WEIGHED_SIDE, _WEIGHED_SIDE).getchannel("A"))) / 255
-    return filled * max(visibility_on(logo, 0), visibility_on(logo, 1))
+    return filled * best_visibility(logo)
+
+
+def best_visibility(logo: Logo) -> float:
+    """On the better of black and white."""
+    return max(visibility_on(logo, 0), visibility_on(logo, 1), 1e-9)
 
 
 def visibility(logo: Logo, behind: Float[np.ndarray, " pixels"]) -> float:

@@ -1,5 +1,6 @@
 """What is wrong with the ground under some boxes: the subject, clutter, or tones that no ink suits."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,8 +13,9 @@ from ralf_jax.poster.framing.placement import Placement
 from ralf_jax.poster.scoring.framing_faults import Faults
 from ralf_jax.poster.view import View
 from ralf_jax.render.color import contrast, luminance, rgb
-from ralf_jax.render.contrast import BODY_CONTRAST, LOST_LOGO, visibility_on, weight_of
+from ralf_jax.render.contrast import BODY_CONTRAST, FAINT_LOGO, LOST_LOGO, visibility_on, weight_of
 from ralf_jax.render.logos import Logo, load_logo
+from ralf_jax.render.shading import MOST_FOR_A_LOGO, PALE_COST, PLATE_COST
 from ralf_jax.typeset.scale import USUAL_LOGO_WEIGHT
 
 _COVERED = 0.05  # of the subject under the elements spoils a poster
@@ -22,6 +24,9 @@ _SPREAD = 2.2  # standard deviations from a box's mean tone to its extremes
 _DULL = 0.53, 0.2  # the tone on which no ink stands out, and how far to either side that holds
 _GREYS = np.linspace(0, 1, 12)
 _GAMMA = 2.2
+_MIDDLE = 0.18  # the luminance between a dark ink and a light one
+_VEIL_STEPS = 11
+_FADE = 0.15  # of the root of the canvas's area: how far past the words a scrim is still plain to see
 
 
 class Boxes(NamedTuple):
@@ -59,10 +64,14 @@ class Ground:
         tone = subject.mean("tone", photo, edges)
         spread = _SPREAD * np.sqrt((subject.mean("tone squared", photo, edges) - tone**2).clip(0))
         low, high = (tone - spread).clip(0, 1), (tone + spread).clip(0, 1)
-        veil = np.min([_veil(ink, low, high) for ink in self._inks], 0) * on_ground
+        veil, is_pale = self._scrim(low, high, on_ground * boxes.words, on_ground * boxes.logos)
+        # From here on, the ground is as the scrim leaves it.
+        tone, spread, clutter = tone + veil * (is_pale - tone), (1 - veil) * spread, (1 - veil) * clutter
         lost = 1 - np.mean(
             [np.interp(each, _GREYS, self._logo) for each in (tone - spread / 2, tone + spread / 2)], 0
         )
+        around = overlap(edges + _FADE * math.sqrt(math.prod(self._size)) * np.array([-1, -1, 1, 1]), shown)
+        near = subject.share("kept", photo, around) * (on_photo > 0)
         weights = areas / areas.sum(-1, keepdims=True).clip(1e-9)
         matters = 1.0 if subject.is_found else 0.0
         return {
@@ -73,12 +82,44 @@ class Ground:
             * (4 * (halo * weights).sum(-1) + (halo * np.maximum(boxes.words, boxes.logos)).max(-1)),
             "clutter": 2 * (clutter * weights).sum(-1)
             + (clutter * np.maximum(boxes.words, boxes.logos)).max(-1),
-            "scrim": (veil * boxes.words).max(-1) * 2,
+            "scrim": 2 * veil.max(-1),
+            "pale scrim": 2 * (veil * is_pale).max(-1),
+            "veiled subject": matters * 4 * (veil * near).max(-1),
             "dull ground": (np.exp(-(((tone - _DULL[0]) / _DULL[1]) ** 2)) * on_ground * boxes.words).max(-1),
             "lost logo": ((lost / (1 - LOST_LOGO)).clip(0, 1) * on_ground * boxes.logos).max(-1),
             "faint logo": (np.interp(tone, _GREYS, self._faintness) * on_ground * boxes.logos).max(-1),
             "seam": _SEAM * np.count_nonzero((on_ground > 0.01) & (on_ground < 0.99), -1),
         }
+
+    def _scrim(
+        self,
+        low: Float[np.ndarray, "n k"],
+        high: Float[np.ndarray, "n k"],
+        words: Float[np.ndarray, "n k"],
+        logos: Float[np.ndarray, "n k"],
+    ) -> tuple[Float[np.ndarray, "n k"], Float[np.ndarray, "n 1"]]:
+        """Its opacity over each box, and its tone: 0 for black, 1 for white. All boxes share one ink."""
+        veils, costs = [], []
+        for ink in self._inks:
+            is_pale = ink <= _MIDDLE
+            own = _veil(ink, low, high) * words
+            logo = self._logo_veil((low + high) / 2, is_pale) * logos * words.any(-1, keepdims=True)
+            is_plated = logo > MOST_FOR_A_LOGO
+            veils.append(
+                np.maximum(own.max(-1, keepdims=True) * (words + logos > 0), np.where(is_plated, 0, logo))
+            )
+            costs.append(
+                veils[-1].max(-1) + np.where(is_plated.any(-1), PLATE_COST, 0) + (PALE_COST if is_pale else 0)
+            )
+        best = np.argmin(costs, 0)
+        tones = np.where(np.less_equal(self._inks, _MIDDLE), 1.0, 0.0)
+        return np.array(veils)[best, np.arange(len(best))], tones[best, None]
+
+    def _logo_veil(self, tone: Float[np.ndarray, "n k"], is_pale: bool) -> Float[np.ndarray, "n k"]:
+        """The opacity from which the logo is clear; 1 if it never is."""
+        steps = np.linspace(0, 1, _VEIL_STEPS)
+        tones = tone[..., None] + steps * ((1 if is_pale else 0) - tone[..., None])
+        return np.where(np.interp(tones, _GREYS, self._logo) >= FAINT_LOGO, steps, 1).min(-1)
 
 
 def _faintness(logo: Logo) -> Float[np.ndarray, " greys"]:
@@ -89,7 +130,7 @@ def _faintness(logo: Logo) -> Float[np.ndarray, " greys"]:
 
 def _veil(ink: float, low: np.ndarray, high: np.ndarray) -> np.ndarray:
     """The opacity of the scrim that an ink of this luminance would need."""
-    if ink > 0.18:
+    if ink > _MIDDLE:
         most = max((ink + 0.05) / BODY_CONTRAST - 0.05, 0) ** (1 / _GAMMA)
         return ((high - most) / high.clip(1e-3)).clip(0)
     least = min((ink + 0.05) * BODY_CONTRAST - 0.05, 1) ** (1 / _GAMMA)
