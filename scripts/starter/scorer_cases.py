@@ -47,6 +47,7 @@ SHEETS = {
 
 _RIVALS, _CANDIDATES = 4, 32
 _DOUBT = 0.7  # the spread of the log of each weight, under which a rival is the best
+_AGAINST_A_PANEL = 5  # for one rival, so that full-bleed photos are graded where they are doubtful too
 _SEEN = 4  # the cost of being like an earlier rival
 _FOLDERS = {"photos": 0.5, "products-studio": 0.25, "products-outdoor": 0.2, "products-clothing": 0.05}
 _OPTIONAL = ("kicker", "subhead", "body", "badge"), ("kicker", "body"), ("kicker",)
@@ -66,8 +67,10 @@ def draw_case(
     brief = load_brief([{"role": "logo", "image": str(logo)}, *elements] if texts else None)
     view = designer.fit(designer.look(photo), size, brief)
     rivals: list[tuple[Candidate, dict[str, float]]] = []
+    bolder = rng.integers(_RIVALS)
     for rival in range(_RIVALS):
         doubted = {name: (weight + 0.1) * rng.lognormal(0, _DOUBT) for name, weight in weights().items()}
+        doubted["panel"] += _AGAINST_A_PANEL if rival == bolder else 0
         with patch.dict(weights(), doubted):  # they also choose the framings that are sampled on
             found, scorer, _ = designer.sample(view, brief, 1, seed + rival, _CANDIDATES)  # another style
             faults = scorer.faults(found)

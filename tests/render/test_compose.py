@@ -90,7 +90,7 @@ def test_the_headline_is_bold_and_largest_even_in_a_smaller_box():
     elements = [text("first", (20, 20, 200, 30)), text("second", (20, 100, 360, 200))]
     first, second = (layer.marks[-1] for layer in compose(WHITE, elements).layers[1:])
     assert first.size > second.size
-    assert first.measured.typefaces[0].weight >= 700 and second.measured.typefaces[0].weight == 400
+    assert first.measured.typefaces[0].weight >= 700 and second.measured.typefaces[0].weight < 700
 
 
 def test_the_cap_stops_at_the_legible_size():

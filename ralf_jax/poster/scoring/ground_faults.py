@@ -66,7 +66,8 @@ class Ground:
         low, high = (tone - spread).clip(0, 1), (tone + spread).clip(0, 1)
         veil, is_pale = self._scrim(low, high, on_ground * boxes.words, on_ground * boxes.logos)
         # From here on, the ground is as the scrim leaves it.
-        tone, spread, clutter = tone + veil * (is_pale - tone), (1 - veil) * spread, (1 - veil) * clutter
+        shift = veil * (is_pale - tone)
+        tone, spread, clutter = tone + shift, (1 - veil) * spread, (1 - veil) * clutter
         lost = 1 - np.mean(
             [np.interp(each, _GREYS, self._logo) for each in (tone - spread / 2, tone + spread / 2)], 0
         )
@@ -83,7 +84,8 @@ class Ground:
             "clutter": 2 * (clutter * weights).sum(-1)
             + (clutter * np.maximum(boxes.words, boxes.logos)).max(-1),
             "scrim": 2 * veil.max(-1),
-            "pale scrim": 2 * (veil * is_pale).max(-1),
+            "pale scrim": 4 * shift.clip(0).max(-1),
+            "dark scrim": (3 * shift.clip(max=0).min(-1)) ** 2,
             "veiled subject": matters * 4 * (veil * near).max(-1),
             "dull ground": (np.exp(-(((tone - _DULL[0]) / _DULL[1]) ** 2)) * on_ground * boxes.words).max(-1),
             "lost logo": ((lost / (1 - LOST_LOGO)).clip(0, 1) * on_ground * boxes.logos).max(-1),
