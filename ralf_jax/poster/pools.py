@@ -19,7 +19,6 @@ from ralf_jax.typeset.style import Style
 
 _SAMPLES_PER_FRAMING, _MOST_FRAMINGS = 8, 12
 _OF_A_BADGE, _MISPLACED = ("touching", "stray badge", "badge by a head"), 0.6
-_CRAMMED = 0.3
 _STYLES_AT_ONCE = 2  # one's words are set while the model samples for the other
 _LEAST_SHARE = 0.25  # of a round: with fewer valid samples than this, the search goes on
 
@@ -94,7 +93,7 @@ def _worth_trying(search: Search, found: Sequence[Draft]) -> Sequence[Draft]:
         costs = cost(faults | {"left out": np.full(len(framings), len(draft.left_out))})
         totals.append(costs.min())
         best, scale = costs.argmin(), draft.grouped.scales[0]
-        is_crammed = scale.small == scale.legible and faults["crammed"][best] > _CRAMMED
+        is_crammed = scale.small == scale.legible and faults["many lines"][best]
         if not (faults["tiny type"][best] or is_crammed):
             break
     return found[totals.index(min(totals)) :] if totals else found

@@ -4,7 +4,7 @@ python -m scripts.starter.scorer_weights REAL_LAYOUTS.jsonl... [--write]
 
 The pairs are of three kinds:
 - Two rival posters of scorer_cases.jsonl with different grades, which are model-labelled. Of two that
-  could be sent out, a full-bleed photo is a grade up on a panel. A product that is cut cannot be sent out.
+  could be sent out, a full-bleed photo is up on a panel. A product that is cut cannot be sent out.
 - The same rivals, with a library that is all like one of them. That one wins if it could be sent out,
   and loses if it is spoilt.
 - A designer's layout, and a copy with a block shifted, all blocks shrunken, or two blocks swapped.
@@ -36,30 +36,33 @@ from ralf_jax.starter.real import in_blocks, real_size
 CASES = Path(__file__).with_name("scorer_cases.jsonl")
 
 _SENDABLE = 2  # a grade
+_CUT = math.log(2) + 0.1  # the fault of a product that has lost 5%
 _SHARES = {"graded": 1, "library": 0.7, "real": 0.15}  # of the fit, each over that of the graded pairs
 _PULL = 2  # of every weight towards their mean: each fault is scaled so that about 1 spoils a poster
-_LEAST = 0.25  # a weight, over their mean
-_BROKEN = 1.5  # the least that a broken promise costs, in mean weights
-# Each fault at the value that breaks its promise. For a cut or a cover, that is 5% of a product.
+_FULL_BLEED = 0.6  # grades that a full-bleed photo is up on a panel, where both could be sent out
+_LEAST = 0.2  # of a weight
+# The least weights of the faults that the product promises to avoid.
 PROMISES = {
-    "cut": math.log(2) + 0.1,
-    "covered": math.log(2),
-    "cut head": 0.5,
-    "covered head": 0.5,
-    "cut body": 1.2,
-    "cut scene": 0.8,
+    "cut": 2,
+    "covered": 2,
+    "cut head": 3,
+    "covered head": 3,
+    "cut body": 0.9,
+    "cut scene": 1.5,
     "cut bounds": 1,
     "tight": 1,
-    "touching": 1,
-    "seam": 0.5,
-    "cramped": 1,
-    "adrift": 2,
+    "touching": 1.5,
+    "seam": 3,
+    "cramped": 1.2,
+    "adrift": 0.5,
     "tiny type": 1,
-    "dull ground": 1,
-    "lost logo": 1,
-    "stray badge": 1.2,
-    "not house side": 0.7,
-    "not house alignment": 0.5,
+    "left out": 0.4,
+    "patched": 2,
+    "unlevel inset": 1,
+    "narrow inset": 0.6,
+    "stray badge": 1,
+    "not house side": 2.2,
+    "not house alignment": 3,
 }
 _FOLDS = 5
 _SHIFT, _SHRINK = 0.05, 0.6
@@ -71,17 +74,19 @@ class Pair(NamedTuple):
     case: int
     better: Mapping[str, float]
     worse: Mapping[str, float]
-    count: int = 1  # grades between them
+    count: float = 1  # grades between them
 
 
 def graded_pairs(case: Mapping[str, Any]) -> Iterator[Pair]:
     grades, posters = list(map(int, case["grades"])), case["posters"]
-    is_cut = [each["faults"].get("cut", 0) >= PROMISES["cut"] for each in posters]
+    is_cut = [each["faults"].get("cut", 0) >= _CUT for each in posters]
     grades = [min(grade, _SENDABLE - 1) if cut else grade for grade, cut in zip(grades, is_cut, strict=True)]
     for a, b in permutations(range(len(posters)), 2):
-        lead = grades[a] - grades[b]
+        lead: float = grades[a] - grades[b]
         if min(grades[a], grades[b]) >= _SENDABLE:
-            lead += round(posters[b]["faults"].get("panel", 0) - posters[a]["faults"].get("panel", 0))
+            lead += _FULL_BLEED * (
+                posters[b]["faults"].get("panel", 0) - posters[a]["faults"].get("panel", 0)
+            )
         if lead > 0:
             yield Pair("graded", case["case"], posters[a]["faults"], posters[b]["faults"], lead)
         own, other = (
@@ -130,7 +135,7 @@ def differences(pairs: Sequence[Pair]) -> Float[np.ndarray, "pairs faults"]:
 
 
 def fit(pairs: Sequence[Pair]) -> Float[np.ndarray, " faults"]:
-    """A logistic regression with positive weights, over their mean, and then raised to their least."""
+    """A logistic regression whose weights each have a least value."""
     gaps, totals = differences(pairs), Counter(each.kind for each in pairs)
     counts = np.array(
         [each.count * _SHARES[each.kind] * totals["graded"] / totals[each.kind] for each in pairs]
@@ -141,9 +146,8 @@ def fit(pairs: Sequence[Pair]) -> Float[np.ndarray, " faults"]:
         total = counts @ np.logaddexp(0, -margins) + _PULL * spread @ spread
         return total, 2 * _PULL * spread - (counts * expit(-margins)) @ gaps
 
-    found = minimize(loss, np.ones(gaps.shape[1]), jac=True, bounds=[(0, None)] * gaps.shape[1]).x
-    least = [_BROKEN / PROMISES[name] if name in PROMISES else _LEAST for name in weights()]
-    return (found / found.mean()).clip(least)
+    bounds = [(PROMISES.get(name, _LEAST), None) for name in weights()]
+    return minimize(loss, np.ones(gaps.shape[1]), jac=True, bounds=bounds).x
 
 
 def main() -> None:

@@ -12,7 +12,6 @@ from ralf_jax.poster.framing.options import SHARP, Framing
 from ralf_jax.poster.framing.subject import PLAIN_EDGE
 from ralf_jax.poster.framing.voids import GAPING, picture_box, void
 from ralf_jax.poster.view import View
-from ralf_jax.typeset.packing import MOST_AIR, Packing
 from ralf_jax.typeset.scale import Scale
 
 Faults = dict[str, Float[np.ndarray, " n"]]
@@ -34,7 +33,6 @@ _BARE = 0.22, 0.3  # of the canvas's unit: the photo beside its subject, on one 
 _HALF_LOST = 0.3, 0.3  # of the subject, whatever kind it is
 _CROWDED = 0.5, 0.25  # of its room, taken by blocks
 _LINES = 8, 6  # of type, in one stack
-_CRAMMED = 5, 5  # likewise, where the gaps have no air
 _UNSPANNED = 0.2, 0.35  # of a band's width, left by its widest block
 _SLACK = 0.15  # of the canvas's unit: so much spare height in a room is only air
 _FULL_MASS = 0.45  # the root of the subject's own area, over that unit
@@ -118,7 +116,6 @@ def framing_faults(view: View, framings: Sequence[Framing], has_words: bool, rtl
         "small photo": np.log(full_photo / area(filled).clip(1)).clip(0),
         "enlarged": np.log(sides[:, 0] / subject.size[0] / SHARP).clip(0),
         "panel": is_panel.astype(float),
-        "needless panel": np.where(is_panel & (np.count_nonzero(subject.closed) < 2), 1.0, 0.0),
         "inset": is_inset.astype(float),
         "narrow inset": 3 * np.array([unfilled(each) for each in framings]),
         "extended": joined * (1 - area(shown) / area(filled)),
@@ -140,7 +137,6 @@ def framing_faults(view: View, framings: Sequence[Framing], has_words: bool, rtl
         "weak headline": np.array([_weakness(each.scale) if has_words else 0 for each in packings]),
         "void": np.array([emptiness(_likely_void(each, view)) for each in framings]),
         "full room": np.array([max(0, _fullness(each) - _CROWDED[0]) / _CROWDED[1] for each in framings]),
-        "crammed": np.array([_crammed(each) for each in packings]),
         "many lines": np.array([max(0, each.lines - _LINES[0]) / _LINES[1] for each in packings]),
         "slack": np.array([_slack(each) for each in framings]) / unit,
         "half-empty band": is_band * np.array([_unspanned(each) for each in framings]),
@@ -178,10 +174,6 @@ def _likely_void(framing: Framing, view: View) -> float:
 
 def _weakness(scale: Scale) -> float:
     return max(0, math.log(min(scale.full, _STRONG * scale.small) / scale.headline)) / _WEAK
-
-
-def _crammed(packing: Packing) -> float:
-    return max(0, packing.lines - _CRAMMED[0]) / _CRAMMED[1] * (MOST_AIR - packing.air) / (MOST_AIR - 1)
 
 
 def _slack(framing: Framing) -> float:
