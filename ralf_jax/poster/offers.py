@@ -7,7 +7,7 @@ from ralf_jax.poster.framing.options import Framing, framings
 from ralf_jax.poster.framing.placement import Placement
 from ralf_jax.poster.plan import Plan
 from ralf_jax.poster.view import View
-from ralf_jax.typeset.packing import Packing
+from ralf_jax.typeset.packing import Packing, narrowest_column
 
 _COLUMN = 0.26, 0.62  # of the usable width
 
@@ -65,7 +65,8 @@ def _packings(plan: Plan, share: float, narrowest: float) -> list[Packing]:
     if share == 1:
         # One more column, just so wide that the photo fills the rest with its whole subject.
         width = fitted_room(plan.area, plan.size, plan.style, narrowest)
-        is_usual = _COLUMN[0] < width / plan.area.width < _COLUMN[1]
+        least = max(_COLUMN[0] * plan.area.width, narrowest_column(plan.scales[0]))
+        is_usual = least < width < _COLUMN[1] * plan.area.width
         fitted = plan.packer.column(plan.scales, width, plan.area.height) if is_usual else None
         return [*plan.packings, fitted] if fitted else plan.packings
     return plan.packings_within(share)

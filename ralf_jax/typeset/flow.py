@@ -120,11 +120,12 @@ class Group:
         pieces = self._pieces(sizes, scale, room, runs_on)
         if pieces is None:
             return None
-        if _is_strip(room) and [member.role for member in self.members[:2]] == ["badge", "headline"]:
-            pieces[:2] = pieces[1], pieces[0]  # over the headline, a badge would push it off the middle
+        is_headed = [member.role for member in self.members[:2]] == ["badge", "headline"]
+        if is_headed and _is_strip(room) and pieces[1].box.height < _SEVERAL_LINES * pieces[1].size:
+            pieces[:2] = pieces[1], pieces[0]  # over one line, a badge would push it off the middle
         strips, flaws = list[_Strip](), sum(piece.flaws for piece in pieces)
         for piece in pieces:
-            is_beside = bool(strips) and (row or self._joins(strips[-1], piece, _is_strip(room)))
+            is_beside = bool(strips) and (row or self._joins(strips[-1], piece))
             joined = self._beside(strips[-1], piece) if is_beside else None
             if joined and joined.width <= room[0]:
                 strips[-1] = joined
@@ -165,11 +166,11 @@ class Group:
             pieces[at] = piece
         return [pieces[at] for at in sorted(pieces)]
 
-    def _joins(self, strip: _Strip, piece: Piece, is_strip: bool) -> bool:
+    def _joins(self, strip: _Strip, piece: Piece) -> bool:
         """A price shares its line with its old price and its badge. So do lesser lines that run on."""
         roles = [self.members[each.member].role for each in (*strip.pieces, piece)]
         if roles == ["headline", "badge"]:
-            return is_strip
+            return piece.member < strip.pieces[0].member
         if set(roles) <= set(_LESSER):
             return all(each.baseline for each in (*strip.pieces, piece))
         return set(roles) <= set(_JOINS_PRICE) and len(set(roles)) == len(roles) and "price" in roles

@@ -36,7 +36,9 @@ _INTO_GAPS = 0.5  # of that height
 _AIR_MERIT = 0.55  # of gaps so much wider, beside the log of the headline's size
 _FLAW_REACH = 5  # scales that are tried after the first that fits, for cleaner breaks
 _CLEAN = 0.3  # flaws, under which none are tried
-_NARROWEST = 9  # of a message beside another column, in sizes of the small print
+# In sizes of the small print: the least width of a message beside another column, and beside a photo;
+# and the most of a legal line under a strip's offer.
+_NARROWEST, _NARROWEST_COLUMN, _WIDEST_FOOTNOTE = 9, 14.5, 17
 
 
 class Packing(NamedTuple):
@@ -148,6 +150,7 @@ class Packer:
             widths += [each * width for each in _COLUMNS[2:] if each * width < min(widths, default=width)]
         else:
             widths = [each * width for each in _COLUMNS] if width > _NARROWEST_CANVAS * height else []
+            widths = [each for each in widths if each >= narrowest_column(scales[0])] or widths[-1:]
             found += (
                 self._bands(scales, _DEEPEST_BAND * height * share) if width < _WIDEST_CANVAS * height else []
             )
@@ -198,6 +201,7 @@ class Packer:
         plans = [[[logos + words + offers + legal]]]
         if is_strip and width > _THREE_COLUMNS * height:
             plans += [[[logos, words + legal, offers]], [[logos, words, offers], [legal]]]
+            plans += [[[logos, words, offers + legal]]] if offers else []
         elif width > _TWO_COLUMNS * height:
             plans += [[[words + offers, logos], [legal]]]
             # A button alone in a far corner is stranded.
@@ -249,7 +253,9 @@ class Packer:
                         return None
                     for group in column:
                         is_meant = group in (self._offers if course == "row" else self._words)
-                        if not (block := self._block(group, scale, most, course if is_meant else "stack")):
+                        is_footnote = group in self._legal and column is not main
+                        own = min(most, _WIDEST_FOOTNOTE * scale.small) if is_footnote else most
+                        if not (block := self._block(group, scale, own, course if is_meant else "stack")):
                             return None
                         blocks[group] = block
                     spare -= max(blocks[group].width for group in column) + gutter
@@ -280,6 +286,11 @@ class Packer:
                 sizes = [max(round(min(_BADGE_TYPE * sizes[0], most), 1), scale.legible)]
             self._blocks[key] = self._groups[group].flow(sizes, scale, self._style, room, course)
         return self._blocks[key]
+
+
+def narrowest_column(scale: Scale) -> float:
+    """Beside a photo. In any narrower, words look crammed."""
+    return _NARROWEST_COLUMN * scale.small
 
 
 def _gap_before(group: int, gap: int, legal: Sequence[int]) -> int:

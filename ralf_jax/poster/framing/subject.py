@@ -27,7 +27,7 @@ _REACH = 0.042  # of the root of the canvas's area: a box any nearer to the subj
 _WHOLE = 0.28  # of what is salient: so much that touches no edge is the subject
 _BUST, _BESIDE_A_HEAD = 1.6, 0.12  # in a head's heights: from its top to the chest, and the air at its sides
 _WAIST = 1.7  # over the height of that
-_ARM = 2.6  # in a head's heights: how far a person reaches to the side of it
+_ARM, _TALLEST = 2.6, 7  # in a head's heights: how far a person reaches to the side of it, and stands
 _LEAST_HEAD = 26  # pixels of height at which a face can be made out
 _HALO, _RIM = 3.5, 22  # cells
 
@@ -98,7 +98,7 @@ class Subject:
     @cached_property
     def bust(self) -> Box:
         """Around the heads and down to their chests, as far as the photo goes."""
-        heads = _bounds(self.heads)
+        heads = _heads_of(self.heads, self.solid)
         chest = heads.grown(_BESIDE_A_HEAD * min(heads[2:]), 0)._replace(height=_BUST * heads.height)
         return chest.overlap(Box(0, 0, 1, 1))
 
@@ -180,11 +180,17 @@ def _without_props(solid: Float[np.ndarray, "grid grid"]) -> Float[np.ndarray, "
     return whole if whole.sum() >= _WHOLE * solid.sum() else solid
 
 
+def _heads_of(heads: Float[np.ndarray, "grid grid"], solid: Float[np.ndarray, "grid grid"]) -> Box:
+    """Around them. Of a head that is seen from behind, the map may find only a little."""
+    found = _bounds(heads)
+    return found._replace(height=max(found.height, _bounds(solid).height / _TALLEST))
+
+
 def _within_reach(
     solid: Float[np.ndarray, "grid grid"], heads: Float[np.ndarray, "grid grid"], aspect: float
 ) -> Float[np.ndarray, "grid grid"]:
     """What is further to the side of every head than an arm or a skirt could be is only the setting."""
-    around = _bounds(heads)
+    around = _heads_of(heads, solid)
     left, _, right, _ = around.grown(_ARM * around.height / aspect, 0).edges
     across = (np.arange(GRID) + 0.5) / GRID
     near = solid * ((left < across) & (across < right))

@@ -71,7 +71,9 @@ def framing_faults(view: View, framings: Sequence[Framing], has_words: bool, rtl
     further = (lost["kept"] - newly_lost).clip(0)
     # What runs right across the photo, such as a wall of shelves, is no less whole for being narrower.
     wide = np.where(np.array([True, False, True, False]) & cut_off[0] & cut_off[2], photo, shown)
-    narrowed = (lost["kept"] - 1 + subject.share("kept", photo, wide)).clip(0, further)
+    narrowed = (lost["kept"] - 1 + subject.share("kept", photo, wide)).clip(
+        0, further.clip(max=_HALF_LOST[0])
+    )
     upper = subject.half_figure if is_faceless else subject.bust if is_portrait else subject.bounds
     needed = np.tile(photo[:, :2], 2) + sides * upper.edges
     spared = np.where(cut_off & is_scene, photo, shown)
