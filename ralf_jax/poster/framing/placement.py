@@ -9,12 +9,13 @@ from jaxtyping import Bool, Float
 from PIL import Image
 
 from ralf_jax.layout.element import Box
+from ralf_jax.poster.framing.rims import paint_out
 from ralf_jax.poster.framing.sizes import Size
 from ralf_jax.render.scene import Bitmap, Scene, SceneLayer, Shape
 
 FitMode = Literal["auto", "crop", "extend", "panel"]
 
-LEAST_FEATHER = 0.012  # of the photo's shorter side
+LEAST_FEATHER = 0.007  # of the photo's shorter side
 
 _GROUND_SIDE = 160  # an extended ground is smooth, so it is worked out small
 _REACHES = 0.16, 0.5  # of the photo's shorter side: the rings round it at which the ground is given
@@ -87,8 +88,12 @@ def _continued(photo: Image.Image, placement: Placement) -> Image.Image:
     scale = min(1, _GROUND_SIDE / min(max(window[2:]), 3 * min(window[2:])))
     width, height = (max(2, round(scale * side)) for side in window[2:])
     inside = placement._replace(photo=placement.photo.moved(-window.left, -window.top))
-    small = np.asarray(photo.reduce(max(1, min(photo.size) // _GROUND_SIDE)), np.float32)
-    pixels = onto_canvas(small, inside, Size(int(window.width), int(window.height)), (width, height))
+    small = np.array(photo.reduce(max(1, min(photo.size) // _GROUND_SIDE)))
+    for turns in np.flatnonzero(placement.feather).tolist():
+        paint_out(np.rot90(small, turns))
+    pixels = onto_canvas(
+        small.astype(np.float32), inside, Size(int(window.width), int(window.height)), (width, height)
+    )
     xs = window.left + (np.arange(width) + 0.5) * window.width / width
     ys = window.top + (np.arange(height)[:, None] + 0.5) * window.height / height
     depths = ys - shown.top, shown.right - xs, shown.bottom - ys, xs - shown.left

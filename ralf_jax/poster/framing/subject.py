@@ -10,6 +10,7 @@ from PIL import Image
 
 from ralf_jax.layout.boxes import BoxMeans, area, overlap
 from ralf_jax.layout.element import Box
+from ralf_jax.poster.framing.rims import is_grazed, paint_out, roughness
 from ralf_jax.vision.saliency import clutter_map
 
 GRID = 128
@@ -18,6 +19,7 @@ PLAIN_EDGE = 0.085  # the sharpest step along an edge that can be continued, as 
 _EVEN_RIM = 0.4  # likewise, the most that the ground may change just inside that edge
 _SOFT_EDGE = 3 * PLAIN_EDGE  # a ground this rough can still be continued, though it shows
 _SOFT_TEXTURE = 0.35  # unless it has more texture than this, such as wood grain, and would be a smear
+_A_HEAD = 0.3  # the chance from which a patch counts as part of one
 _CUT_OFF = 0.1  # a subject that takes this much of an edge was cut off by it
 _OUTLINE = 0.8  # clutter from which a line on a plain ground belongs to the subject
 _AIR = 0.04  # of the photo, on each side of the subject
@@ -52,20 +54,31 @@ class Subject:
         self.is_found = bool(solid.any())
         clutter = clutter_map(self.pixels, GRID)
         # Top, right, bottom, left. A closed edge has nothing that could be made up beyond it.
-        self.roughness = np.array([_roughness(np.rot90(self.pixels, turns)) for turns in range(4)])
         self.cut_off = np.array([np.rot90(solid, turns)[0].mean() > _CUT_OFF for turns in range(4)])
+        self.roughness, is_trimmed = np.zeros(4), False
+        for turns in range(4):
+            turned = np.rot90(self.pixels, turns).copy()
+            if not (heads > _A_HEAD).any() and is_grazed(turned):
+                paint_out(turned)
+                self.cut_off[turns] = False
+                is_trimmed |= bool(np.rot90(solid, turns)[0].any())  # then it is no prop
+            self.roughness[turns] = roughness(turned)
         if is_cut_out:
             self.roughness[:] = 0
         self.closed = self.cut_off | (self.roughness > PLAIN_EDGE)
         if not is_cut_out and np.count_nonzero(self.closed) < 2 and np.median(clutter) < _PLAIN_GROUND:
             solid = np.maximum(solid, clutter > _OUTLINE)  # predictions miss cords and straps
         self.solid = solid if solid.any() else np.ones_like(solid)
-        self.heads = cv2.resize((2 * heads - 0.6).clip(0, 1).astype("f4"), (GRID, GRID))
+        self.heads = cv2.resize((2 * (heads - _A_HEAD)).clip(0, 1).astype("f4"), (GRID, GRID))
         # What a crop has to keep.
         kept = (
-            _within_reach(self.solid, self.heads, photo.width / photo.height)
-            if self.heads.any()
-            else _without_props(self.solid)
+            self.solid
+            if is_trimmed
+            else (
+                _within_reach(self.solid, self.heads, photo.width / photo.height)
+                if self.heads.any()
+                else _without_props(self.solid)
+            )
         )
         self.cut_off &= np.array([np.rot90(kept, turns)[0].any() for turns in range(4)])
         self.bounds = _bounds(kept)  # fractions of the photo
@@ -210,9 +223,3 @@ def _span(profile: Float[np.ndarray, " grid"]) -> tuple[float, float]:
 def _unevenness(grey: Float[np.ndarray, "grid grid"], halo: Float[np.ndarray, "grid grid"]) -> float:
     """How far the ground's tone departs from that of the top edge, in the rim below it."""
     return float(np.quantile((abs(grey[:_RIM] - grey[0]) * (1 - halo[:_RIM])).max(0), 0.8))
-
-
-def _roughness(pixels: UInt8[np.ndarray, "grid grid 3"]) -> float:
-    """The sharpest line or texture that meets the top edge."""
-    rim = pixels[:2] / 255
-    return float(max(abs(rim[:, 2:] - rim[:, :-2]).max(), abs(rim[1] - rim[0]).max()))

@@ -19,7 +19,7 @@ from ralf_jax.typeset.roles import group_of, has_words, in_reading_order
 from ralf_jax.typeset.scale import Scale
 from ralf_jax.typeset.style import Style
 
-_LENT = 0.4  # of the headline's area, the most that a neighbour may take from it
+_LENT = 0.4  # of an area, the most that a neighbour may take from it
 _NEIGHBOUR = 3  # gaps between two areas, at most
 _LEAST_BADGE = 0.6  # of its type size; with longer words, a round badge joins the price as a label
 
@@ -64,14 +64,14 @@ class _Pourer:
         parts, rooms = self._plan.spec.parts, self._rooms
         found, cost, shrunk, crowded = dict[int, Element](), 0.0, {}, []
         share = 1.0
-        # The headline's area comes last, since it gives way to its neighbours.
-        main = Box(*rooms[-1].area.box) if rooms else None
-        for area, passages in rooms:
-            assert main
-            box = main if area is rooms[-1].area else Box(*area.box)
+        # Each area gives way to those before it, so the headline's comes last.
+        boxes = [Box(*room.area.box) for room in rooms]
+        for index, (area, passages) in enumerate(rooms):
+            box = boxes[index]
             stack = self._stacker.best(passages, box[2:])
-            if may_borrow and box is not main and not (stack and stack.is_clean):
-                stack, box, main = self._borrowing(passages, stack, box, main)
+            for lender in reversed(range(index + 1, len(rooms))) if may_borrow else ():
+                if not (stack and (stack.is_clean or lender < len(rooms) - 1)):
+                    stack, box, boxes[lender] = self._borrowing(passages, stack, box, boxes[lender])
             if not stack:
                 return None
             found, cost = found | self._stacker.placed(stack, box, area.align, area.anchor), cost + stack.cost
@@ -99,7 +99,7 @@ class _Pourer:
     def _borrowing(
         self, passages: Sequence[Passage], own: Stack | None, box: Box, main: Box
     ) -> tuple[Stack | None, Box, Box]:
-        """A lesser area takes what it needs from the headline's, if the two are neighbours."""
+        """A lesser area takes what it needs from a greater one, if the two are neighbours."""
         beside = box.top < main.bottom and main.top < box.bottom
         stacked = box.left < main.right and main.left < box.right
         if beside == stacked or box.gap(main) > _NEIGHBOUR * self._scale.gap(self._plan.style):
