@@ -2,6 +2,7 @@
 
 from ralf_jax.errors import naming
 from ralf_jax.layout.element import Box
+from ralf_jax.poster.corners import corners
 from ralf_jax.poster.framing.divisions import Division, divisions, fitted_room
 from ralf_jax.poster.framing.options import Framing, framings
 from ralf_jax.poster.framing.placement import Placement
@@ -10,6 +11,7 @@ from ralf_jax.poster.view import View
 from ralf_jax.typeset.packing import Packing, narrowest_column
 
 _COLUMN = 0.26, 0.62  # of the usable width
+_CORNERS = 1, 1.3  # aspect ratios
 
 
 def offered(view: View, plan: Plan, share: float = 1) -> list[Framing]:
@@ -27,6 +29,8 @@ def offered(view: View, plan: Plan, share: float = 1) -> list[Framing]:
             ]
     narrowest = view.subject.narrowest
     found = list(divisions(_packings(plan, share, narrowest), plan.area, size, plan.style, narrowest))
+    if share == 1 and not pinned:
+        found += corners(plan, _CORNERS)
     found = [each for each in found if each.side == fit.side] or found if fit.side else found
     if pinned:
         return [Framing(pinned, each, each.stage) for each in found]
@@ -39,7 +43,7 @@ def _level_with_inset(plan: Plan, framing: Framing, share: float) -> Framing | N
     """Beside a photo that is lower than their column, the words are packed again between its top and foot."""
     placement, division, _ = framing
     room, photo = division.rooms[0], placement.filled
-    if not plan.groups or division.side not in ("left", "right") or photo.height >= room.height:
+    if not plan.groups or not division.is_column or photo.height >= room.height:
         return None
     room = room._replace(top=photo.top, height=photo.height)
     packing = plan.packer.column(plan.scales, room.width, room.height * share)

@@ -135,9 +135,10 @@ class Slots:
         )
 
     def _within(self, group: int | None) -> Box | None:
-        """Nothing crosses the edge of a panel."""
+        """Nothing crosses the edge of a panel, and no block takes the subject's corner."""
         plan, placement, rooms = self.plan, self.framing.placement, self.framing.division.rooms
-        if placement.mode != "panel" or not self._confined:
+        is_in_a_corner = self.packing.form == "corner" and group not in (None, *plan.apart)
+        if not (self._confined and (placement.mode == "panel" or is_in_a_corner)):
             return None if group is None else plan.area
         if group in plan.apart:
             inset = _BADGE_INSET * self.packing.gap

@@ -22,7 +22,7 @@ _PARAGRAPH_GAP = 1.35  # and so does running text where it takes several lines, 
 _LINE, _SEVERAL_LINES = 1.15, 1.7  # ems of height
 _BESIDE = 0.5  # in a row, in ems of the lesser member
 _BESIDE_A_FRAME = 1.3  # times that
-_FURTHER: dict[Role, float] = {"button": 2.2, "subhead": 3.4, "body": 3.4}
+_FURTHER: dict[Role, float] = {"headline": 1.6, "button": 2.2, "subhead": 3.4, "body": 3.4}
 _LOW_ROOM = 2.5  # a room's width over its height
 _RUN_ON = 1.5  # the flaw of two lesser texts on one line
 _MEASURE = 1.12, 19  # a lesser text is no wider than this many headlines or, if that is more, ems
@@ -65,7 +65,7 @@ class Block:
     @property
     def lines(self) -> int:
         """Of type, about. A logo or a shape counts as one."""
-        leads = (strip.pieces[0] for strip, _ in self.strips)
+        leads = (max(strip.pieces, key=lambda each: each.size) for strip, _ in self.strips)
         return sum(
             max(1, round(each.inner.height / (_LINE * each.size))) if each.size else 1 for each in leads
         )
@@ -120,12 +120,9 @@ class Group:
         pieces = self._pieces(sizes, scale, room, runs_on)
         if pieces is None:
             return None
-        is_headed = [member.role for member in self.members[:2]] == ["badge", "headline"]
-        if is_headed and _is_strip(room) and pieces[1].box.height < _SEVERAL_LINES * pieces[1].size:
-            pieces[:2] = pieces[1], pieces[0]  # over one line, a badge would push it off the middle
         strips, flaws = list[_Strip](), sum(piece.flaws for piece in pieces)
         for piece in pieces:
-            is_beside = bool(strips) and (row or self._joins(strips[-1], piece))
+            is_beside = bool(strips) and (row or self._joins(strips[-1], piece, _is_strip(room)))
             joined = self._beside(strips[-1], piece) if is_beside else None
             if joined and joined.width <= room[0]:
                 strips[-1] = joined
@@ -166,11 +163,11 @@ class Group:
             pieces[at] = piece
         return [pieces[at] for at in sorted(pieces)]
 
-    def _joins(self, strip: _Strip, piece: Piece) -> bool:
+    def _joins(self, strip: _Strip, piece: Piece, is_strip: bool) -> bool:
         """A price shares its line with its old price and its badge. So do lesser lines that run on."""
         roles = [self.members[each.member].role for each in (*strip.pieces, piece)]
-        if roles == ["headline", "badge"]:
-            return piece.member < strip.pieces[0].member
+        if roles == ["badge", "headline"]:  # over it, a badge would push a lone headline off a strip's middle
+            return is_strip and len(self.members) == len(roles)
         if set(roles) <= set(_LESSER):
             return all(each.baseline for each in (*strip.pieces, piece))
         return set(roles) <= set(_JOINS_PRICE) and len(set(roles)) == len(roles) and "price" in roles

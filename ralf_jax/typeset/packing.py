@@ -15,7 +15,9 @@ from ralf_jax.typeset.scale import Scale
 from ralf_jax.typeset.style import Style
 from ralf_jax.typeset.text import FLAW_COST
 
-Form = Literal["band", "split", "column"]  # across the canvas; one band at each end; down one side
+# Across the canvas; one band at each end; down one side; a band over a short column.
+Form = Literal["band", "split", "column", "corner"]
+LogoPlace = Literal["above", "beside", "below"]  # the words
 Rows = tuple[tuple[tuple[int, ...], ...], ...]  # rows of columns of groups, by index
 
 STRIP = 2.6  # the aspect ratio from which a canvas is read from side to side
@@ -170,6 +172,28 @@ class Packer:
             extents=((math.floor(width), best.extents[0][1]),), share=self._share(width)
         )
 
+    def corner(self, scale: Scale, width: float, logo: LogoPlace) -> Packing | None:
+        """The words across the whole area, and the offer in a column of this width under them."""
+        logos, words = self._logos, self._words
+        # Over a legal line, a low logo would be buried.
+        if (
+            not (words and self._offers)
+            or (logo != "above" and not logos)
+            or (logo == "below" and self._legal)
+        ):
+            return None
+        top = {"above": [logos + words], "beside": [words, logos], "below": [words]}[logo]
+        foot = self._offers + self._legal + (logos if logo == "below" else ())
+        upper = self._packed("corner", scale, (_tidy([top]),), self._area[0], "stack")
+        lower = self._packed("corner", scale, (_tidy([[foot]]),), width, "stack")
+        if not (upper and lower) or upper.is_outgrown:
+            return None
+        return upper._replace(
+            blocks=upper.blocks | lower.blocks,
+            rooms=upper.rooms + lower.rooms,
+            extents=upper.extents + lower.extents,
+        )
+
     def _share(self, width: float) -> float:
         across, down = self._area
         if not self.is_strip or width >= across:
@@ -199,13 +223,14 @@ class Packer:
         """Three columns read as scattered, but on a strip."""
         logos, words, offers, legal = self._logos, self._words, self._offers, self._legal
         plans = [[[logos + words + offers + legal]]]
+        has_price = any(each.role == "price" for at in offers for each in self._groups[at].members)
         if is_strip and width > _THREE_COLUMNS * height:
             plans += [[[logos, words + legal, offers]], [[logos, words, offers], [legal]]]
-            plans += [[[logos, words, offers + legal]]] if offers else []
+            plans += [[[logos, words, offers + legal]]] if offers and not has_price else []
         elif width > _TWO_COLUMNS * height:
             plans += [[[words + offers, logos], [legal]]]
             # A button alone in a far corner is stranded.
-            if is_strip or any(each.role == "price" for at in offers for each in self._groups[at].members):
+            if is_strip or has_price:
                 plans += [[[logos + words, offers], [legal]], [[words, logos + offers], [legal]]]
         return list(dict.fromkeys(map(_tidy, plans)))
 

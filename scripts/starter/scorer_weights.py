@@ -39,7 +39,7 @@ _SENDABLE = 2  # a grade
 _CUT = math.log(2) + 0.1  # the fault of a product that has lost 5%
 _SHARES = {"graded": 1, "library": 0.7, "real": 0.15}  # of the fit, each over that of the graded pairs
 _PULL = 2  # of every weight towards their mean: each fault is scaled so that about 1 spoils a poster
-_FULL_BLEED = 0.6  # grades that a full-bleed photo is up on a panel, where both could be sent out
+_FULL_BLEED = 0.5  # grades that a full-bleed photo is up on a panel, where both could be sent out
 _LEAST = 0.2  # of a weight
 # The least weights of the faults that the product promises to avoid.
 PROMISES = {
@@ -58,7 +58,10 @@ PROMISES = {
     "adrift": 0.5,
     "tiny type": 1.6,
     "void": 2.2,
-    "clutter": 2.3,
+    "clutter": 2.8,
+    "pale scrim": 3,
+    "veiled subject": 3,
+    "lost logo": 2,
     "rough ground": 0.4,
     "left out": 0.4,
     "patched": 2,

@@ -26,6 +26,10 @@ class Division(NamedTuple):
     stage: Box  # for a photo under the words
     area: Box  # inside the margins
 
+    @property
+    def is_column(self) -> bool:
+        return self.side in ("left", "right")
+
 
 def margins(size: Size, style: Style) -> tuple[int, int]:
     wanted = style.margin * size.unit
@@ -33,6 +37,12 @@ def margins(size: Size, style: Style) -> tuple[int, int]:
         round(min(wanted, most * side)) for most, side in zip(_WIDEST_MARGIN, size[:2], strict=True)
     )
     return across, down
+
+
+def seams(size: Size, style: Style) -> tuple[int, int]:
+    """Between the words and a panel's edge, across and down."""
+    across, down = margins(size, style)
+    return round(_SEAM * across), round(_SEAM * down)
 
 
 def usable_area(size: Size, style: Style, inside: Box) -> Box:
@@ -66,7 +76,7 @@ def divisions(
         margin = (across, down)[axis]
         packing = packing.aired([room.height for room in rooms])
         return Division(
-            packing, side, rooms, rest(round(_SEAM * margin)), rest(round(_CLEARANCE * margin)), area
+            packing, side, rooms, rest(seams(size, style)[axis]), rest(round(_CLEARANCE * margin)), area
         )
 
     for packing in packings:

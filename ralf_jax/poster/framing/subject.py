@@ -138,6 +138,11 @@ class Subject:
         return bool(not self.heads.any() and np.count_nonzero(self.cut_off) > 1)
 
     @property
+    def runs_across(self) -> bool:
+        """It runs off both sides, as a wall of shelves or a range of hills does."""
+        return self.is_close_up and bool(self.cut_off[1] and self.cut_off[3])
+
+    @property
     def narrowest(self) -> float:
         """The aspect ratio of the narrowest window that the photo can fill with its whole subject."""
         return float(min(self.bounds.width + 2 * _AIR, 1) * self.size[0] / self.size[1])

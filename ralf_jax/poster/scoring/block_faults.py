@@ -90,7 +90,7 @@ class Blocks:
         """How far the top and the foot of the blocks are from those of an inset beside them."""
         placement, division, _ = self._candidate.slots.framing
         inset, blocks = placement.filled, Box.around(self._boxes)
-        if division.side not in ("left", "right") or inset.height >= self._view.size.height:
+        if not division.is_column or inset.height >= self._view.size.height:
             return 0
         return (
             min(1, abs(blocks.top - inset.top) / gap) + min(1, abs(blocks.bottom - inset.bottom) / gap)

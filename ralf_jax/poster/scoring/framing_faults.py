@@ -34,6 +34,7 @@ _HALF_LOST = 0.3, 0.3  # of the subject, whatever kind it is
 _CROWDED = 0.5, 0.25  # of its room, taken by blocks
 _LINES = 8, 6  # of type, in one stack
 _UNSPANNED = 0.2, 0.35  # of a band's width, left by its widest block
+_HOLLOW = 0.25, 0.4  # of the height of the column beside a corner, left by its blocks
 _SLACK = 0.15  # of the canvas's unit: so much spare height in a room is only air
 _FULL_MASS = 0.45  # the root of the subject's own area, over that unit
 _FULL_HEAD = 60  # pixels, down to the chest
@@ -69,8 +70,8 @@ def framing_faults(view: View, framings: Sequence[Framing], has_words: bool, rtl
     open_ended = np.where(is_scene | (is_portrait & (cut_off | spare)), photo, shown)
     newly_lost = (1 - subject.share("kept", photo, open_ended)).clip(0)
     further = (lost["kept"] - newly_lost).clip(0)
-    # What runs right across the photo, such as a wall of shelves, is no less whole for being narrower.
-    wide = np.where(np.array([True, False, True, False]) & cut_off[0] & cut_off[2], photo, shown)
+    # What runs right across the photo is no less whole for being narrower.
+    wide = np.where(np.array([True, False, True, False]) & subject.runs_across, photo, shown)
     narrowed = (lost["kept"] - 1 + subject.share("kept", photo, wide)).clip(
         0, further.clip(max=_HALF_LOST[0])
     )
@@ -85,7 +86,7 @@ def framing_faults(view: View, framings: Sequence[Framing], has_words: bool, rtl
     beside = np.concatenate([seen[:, :2] - pictured[:, :2], pictured[:, 2:] - seen[:, 2:]], -1) / unit
     packings = [each.division.packing for each in framings]
     mass = subject.density("kept", photo, shown) * area(shown)
-    is_band, nothing = np.array([each.form != "column" for each in packings]), np.zeros(len(photo))
+    is_band, nothing = np.array([each.form in ("band", "split") for each in packings]), np.zeros(len(photo))
     late = ("left" if rtl else "right"), "bottom"
     joined = 0 if subject.is_cut_out else 1  # a cut-out has no ground of its own
     matters = 1.0 if subject.is_found else 0.15  # without a subject, a crop loses nothing in particular
@@ -126,7 +127,9 @@ def framing_faults(view: View, framings: Sequence[Framing], has_words: bool, rtl
         "textured ground": joined * np.sqrt(made_up.sum(-1)) * subject.texture / _TEXTURED,
         "reframed": nothing if view.is_sized else (photo != canvas).any(-1) * 1.0,
         "words last": np.array([1.0 if each.division.side in late else 0.0 for each in framings]),
-        "split": np.array([len(each.division.rooms) - 1.0 for each in framings]),
+        "split": np.array([1.0 if each.form == "split" else 0.0 for each in packings]),
+        "corner": np.array([1.0 if each.form == "corner" else 0.0 for each in packings]),
+        "hollow corner": np.array([_hollow(each) for each in framings]),
         "low inset": 2 * np.array([1 - p.filled.height / p.window.height for p, _, _ in framings]),
         "loose inset": is_inset * np.array([_unlevel(each) for each in framings]),
         "columns": np.array([0 if each.is_stacked else size.height / size.width for each in packings]),
@@ -185,13 +188,21 @@ def _slack(framing: Framing) -> float:
     return max(0, spare - _SLACK * math.sqrt(division.area.area)) if division.packing.depth else 0
 
 
+def _hollow(framing: Framing) -> float:
+    """How empty the column beside a corner is."""
+    packing, rooms = framing.division.packing, framing.division.rooms
+    if packing.form != "corner":
+        return 0
+    return max(0, 1 - packing.extents[-1][1] / rooms[-1].height - _HOLLOW[0]) / _HOLLOW[1]
+
+
 def _unspanned(framing: Framing) -> float:
     widest = max((width for width, depth in framing.division.packing.extents if depth), default=math.inf)
     return max(0, 1 - widest / framing.division.area.width - _UNSPANNED[0]) / _UNSPANNED[1]
 
 
 def _unlevel(framing: Framing) -> float:
-    if framing.division.side not in ("left", "right"):
+    if not framing.division.is_column:
         return 0
     return min(1, abs(1 - framing.placement.filled.height / framing.division.rooms[0].height) / _LEVEL)
 

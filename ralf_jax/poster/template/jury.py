@@ -15,7 +15,7 @@ from ralf_jax.poster.scoring.framing_faults import Faults
 from ralf_jax.poster.scoring.scorer import Scorer, cost
 from ralf_jax.poster.slots import Slots
 from ralf_jax.poster.template.frames import costs_of, emphasised, options
-from ralf_jax.poster.template.insets import COLUMNS, insets
+from ralf_jax.poster.template.insets import insets
 from ralf_jax.poster.view import View
 
 _WIDE_SUBJECT = 0.85  # a quantile of the sample
@@ -92,7 +92,7 @@ class Jury(Scorer):
         if self.view.fit.photo:
             return found
         # A room that was made level with one photo's inset suits no other.
-        found = [e for e in found if e.side not in COLUMNS or e.rooms[0].height >= e.area.height] or found
+        found = [e for e in found if not e.is_column or e.rooms[0].height >= e.area.height] or found
         found += insets(plan, found)
         return [each for each in found if not self._is_taken(each.window)] or found
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ralf_jax.layout.element import ALONG, Align, Box, Element
-from ralf_jax.poster.framing.divisions import margins
+from ralf_jax.poster.framing.divisions import seams
 from ralf_jax.poster.framing.sizes import Size
 from ralf_jax.poster.template import Area, AreaBlock, Arrangement, pixels
 from ralf_jax.typeset.packing import GUTTER
@@ -14,7 +14,6 @@ from ralf_jax.typeset.style import Style
 
 _SAME_EDGE = 0.012  # of the canvas's width
 _STACKED = 3.5  # gaps: blocks this close, one above the other, flow as one
-_SEAM = 0.85  # between the words and the frame, over the margin
 
 
 class Placed(NamedTuple):
@@ -51,7 +50,7 @@ def trace(
     is_bleed = frame == Box(0, 0, *size[:2])
     taken = [each.box for each in blocks] + [each.box for each in fixed if each.content.role != "badge"]
     stage = _stage(taken, size, gap) if is_bleed else None
-    across, down = (round(_SEAM * side) for side in margins(size, style))
+    across, down = seams(size, style)
     # A block that was dragged close to the frame must not take the seam for a wall at its side.
     seam = min((apart for each in blocks if (apart := frame.gap(each.box)) >= 0), default=math.inf)
     photo = stage or frame.grown(min(across, seam), min(down, seam))
