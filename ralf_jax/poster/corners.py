@@ -1,7 +1,7 @@
 """The division with the subject in a lower corner, under the words and beside the offer."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import product
 from typing import get_args
 
@@ -11,19 +11,20 @@ from ralf_jax.poster.plan import Plan
 from ralf_jax.typeset.packing import LogoPlace, Packing
 
 _SHAPES = 0.75, 1.4  # the aspect ratios of the canvases that suit it
-_WINDOWS = 0.23, 0.32  # the least of the canvas that the photo has
+_ASPECTS = 1, 1.3  # of the photo's window
+_WINDOWS = 0.23, 0.3, 0.37  # the least of the canvas that the photo has
 _RAGGED_OFFER = 1  # flaws: more than one member's leaving the price's line
 _OFFER_COLUMNS = 0.3, 0.36, 0.43  # of the usable width
 
 
-def corners(plan: Plan, aspects: Sequence[float]) -> list[Division]:
-    """With windows of these aspect ratios, each with the largest type that leaves it large enough."""
+def corners(plan: Plan) -> list[Division]:
+    """Each with the largest type that leaves its window large enough."""
     if any(plan.size.safe) or not _SHAPES[0] < plan.size.width / plan.size.height < _SHAPES[1]:
         return []
     found = {}
     for logo in get_args(LogoPlace):
         packings = list(_packings(plan, logo))
-        for aspect, least in product(aspects, _WINDOWS):
+        for aspect, least in product(_ASPECTS, _WINDOWS):
             fitting = filter(None, (_corner(plan, each, aspect) for each in packings))
             if first := next((e for e in fitting if e.window.area >= least * math.prod(plan.size[:2])), None):
                 found[first.packing.rooms, first.packing.scale, first.window] = first

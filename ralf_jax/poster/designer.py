@@ -33,7 +33,7 @@ from ralf_jax.typeset.roles import reads_leftwards
 
 MAX_LAYOUTS, MAX_CANDIDATES = 100, 4096
 
-SCORE_SCALE = 4  # the cost at which a score has fallen to 1/e
+SCORE_SCALE = 8  # the cost at which a score has fallen to 1/e
 
 BriefLike = Brief | Mapping | Sequence | str | Path | None
 

@@ -11,7 +11,6 @@ from ralf_jax.poster.view import View
 from ralf_jax.typeset.packing import Packing, narrowest_column
 
 _COLUMN = 0.26, 0.62  # of the usable width
-_CORNERS = 1, 1.3  # aspect ratios
 
 
 def offered(view: View, plan: Plan, share: float = 1) -> list[Framing]:
@@ -30,7 +29,7 @@ def offered(view: View, plan: Plan, share: float = 1) -> list[Framing]:
     narrowest = view.subject.narrowest
     found = list(divisions(_packings(plan, share, narrowest), plan.area, size, plan.style, narrowest))
     if share == 1 and not pinned:
-        found += corners(plan, _CORNERS)
+        found += corners(plan)
     found = [each for each in found if each.side == fit.side] or found if fit.side else found
     if pinned:
         return [Framing(pinned, each, each.stage) for each in found]

@@ -59,8 +59,8 @@ def framings(subject: Subject, size: Size, division: Division, mode: FitMode) ->
 
 
 def placements(subject: Subject, stage: Box, window: Box, canvas: Box) -> Iterator[Placement]:
-    """Those that fill a given window, by a crop or an extended ground."""
-    for closed in subject.closings:
+    """Those that fill a given window, by a crop or by extending a ground however rough."""
+    for closed in dict.fromkeys([*subject.closings, tuple(subject.cut_off.tolist())]):
         for photo in _boxes(subject, stage, window, closed):
             feather = feather_of(subject, photo, window)
             mode: FitMode = "panel" if window != canvas else "extend" if feather else "crop"

@@ -15,7 +15,7 @@ from ralf_jax.render.scene import Bitmap, Scene, SceneLayer, Shape
 
 FitMode = Literal["auto", "crop", "extend", "panel"]
 
-LEAST_FEATHER = 0.007  # of the photo's shorter side
+LEAST_FEATHER = 0.012  # of the photo's shorter side
 
 _GROUND_SIDE = 160  # an extended ground is smooth, so it is worked out small
 _REACHES = 0.16, 0.5  # of the photo's shorter side: the rings round it at which the ground is given

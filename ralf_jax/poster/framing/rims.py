@@ -10,41 +10,38 @@ from jaxtyping import Bool, Float, UInt8
 _OFF_GROUND = (
     0.1  # of white: a pixel that differs so much from the edge's usual colour is no part of the ground
 )
+_OUTLINED = 0.17  # likewise, the least step at a thing's outline; a shadow is softer, and has to go on
 _MOST_TOUCHED = 0.45  # of an edge
 _DEPTH = 0.045  # of the photo: how far in a rim goes
 _GRAZING = 0.68  # what a thing takes of the edge, over what it takes at that depth; with more it is cut off
 _FRINGE = 5  # pixels
 
 
-def roughness(pixels: UInt8[np.ndarray, "grid grid 3"]) -> float:
+def roughness(pixels: UInt8[np.ndarray, "h w 3"]) -> float:
     """The sharpest line or texture that meets it."""
     rim = pixels[:2] / 255
-    return float(max(abs(rim[:, 2:] - rim[:, :-2]).max(), abs(rim[1] - rim[0]).max()))
+    return float(max(abs(rim[:, 2:] - rim[:, :-2]).max(initial=0), abs(rim[-1] - rim[0]).max()))
 
 
 def is_grazed(pixels: UInt8[np.ndarray, "h w 3"]) -> bool:
     """Something on a plain ground touches it and curves away, as in a photo trimmed to its product."""
     things = _things(pixels)
-    return bool(things[:2].any() and things[0].mean() < _GRAZING * things[-1].mean())
+    return bool(things.any() and things[0].mean() < _GRAZING * things[-1].mean())
 
 
 def paint_out(pixels: UInt8[np.ndarray, "h w 3"]) -> None:
     """Gives what touches the middle of a plain edge the ground's colour, so that it is not drawn out."""
-    things = _things(pixels)
-    if things[:2].any():
-        wider = cv2.dilate(things.astype(np.uint8), np.ones((_FRINGE, _FRINGE), np.uint8)) > 0
-        columns = np.arange(pixels.shape[1])
-        ground = ~cv2.dilate(things[:2].any(0, keepdims=True).astype(np.uint8), np.ones((1, _FRINGE)))[
-            0
-        ].astype(bool)
-        if ground.any():
-            line = [np.interp(columns, columns[ground], channel) for channel in pixels[0, ground].T]
-            rim = pixels[: len(things)]
-            rim[:] = np.where(wider[..., None], np.stack(line, -1), rim)
+    things = cv2.dilate(_things(pixels).astype(np.uint8), np.ones((_FRINGE, _FRINGE), np.uint8)) > 0
+    columns, ground = np.arange(pixels.shape[1]), ~things[0]
+    if things.any() and ground.any():
+        line = [np.interp(columns, columns[ground], channel) for channel in pixels[0, ground].T]
+        rim = pixels[: len(things)]
+        rim[:] = np.where(things[..., None], np.stack(line, -1), rim)
 
 
 def _things(pixels: UInt8[np.ndarray, "h w 3"]) -> Bool[np.ndarray, "depth w"]:
     """What in the rim is not ground. Nothing, unless the edge is mostly ground, and so are both its ends."""
     rim: Float[np.ndarray, "depth w 3"] = pixels[: max(2, round(_DEPTH * len(pixels)))] / 255
     found = abs(rim - np.median(rim[0], 0)).max(-1) > _OFF_GROUND
-    return found & (found[0].mean() < _MOST_TOUCHED and not found[0, [0, -1]].any())
+    is_plain = found[0].mean() < _MOST_TOUCHED and not found[0, [0, -1]].any()
+    return found & (is_plain and roughness(pixels) > _OUTLINED)

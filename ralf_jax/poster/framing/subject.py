@@ -58,10 +58,10 @@ class Subject:
         self.roughness, is_trimmed = np.zeros(4), False
         for turns in range(4):
             turned = np.rot90(self.pixels, turns).copy()
-            if not (heads > _A_HEAD).any() and is_grazed(turned):
+            is_there = np.rot90(solid, turns)[:2].any() and not (heads > _A_HEAD).any()
+            if is_there and is_grazed(turned):
                 paint_out(turned)
-                self.cut_off[turns] = False
-                is_trimmed |= bool(np.rot90(solid, turns)[0].any())  # then it is no prop
+                self.cut_off[turns], is_trimmed = False, True
             self.roughness[turns] = roughness(turned)
         if is_cut_out:
             self.roughness[:] = 0

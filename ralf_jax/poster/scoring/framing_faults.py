@@ -22,6 +22,7 @@ _MOSTLY = 0.6  # of a portrait's height: one that is mostly head and chest has n
 _AIR = 0.035  # of the shorter side, between the subject and an edge that the photo could have gone beyond
 _LEAST_AIR = 7  # pixels, since a banner is seen at its real size
 _UNEVEN, _TEXTURED = 0.25, 0.25  # grounds that cannot be extended unseen
+_ROUGHEST = 3.5  # plain edges: any rougher is drawn out to the same blur
 _OVER_A_PHOTO = 0.5  # how much an empty room matters there, beside one on a panel
 _TINY = 0.2  # type this much under what is comfortable spoils a poster
 _STRONG, _WEAK = 3.1, 0.4  # a headline leads at this many sizes of the small print; how much less spoils it
@@ -122,7 +123,7 @@ def framing_faults(view: View, framings: Sequence[Framing], has_words: bool, rtl
         "inset": is_inset.astype(float),
         "narrow inset": 3 * np.array([unfilled(each) for each in framings]),
         "extended": joined * (1 - area(shown) / area(filled)),
-        "rough ground": ((made_up > 0) * (roughness / PLAIN_EDGE) ** 2).max(-1),
+        "rough ground": ((made_up > 0) * (roughness / PLAIN_EDGE).clip(max=_ROUGHEST) ** 2).max(-1),
         "uneven ground": joined * ((made_up > 0) * subject.unevenness[[3, 0, 1, 2]] / _UNEVEN).max(-1) ** 2,
         "textured ground": joined * np.sqrt(made_up.sum(-1)) * subject.texture / _TEXTURED,
         "reframed": nothing if view.is_sized else (photo != canvas).any(-1) * 1.0,

@@ -10,7 +10,8 @@ from ralf_jax.poster.candidate import Candidate
 from ralf_jax.poster.design import Design
 from ralf_jax.poster.scoring.scorer import cost, count_patches
 
-_SIMILARITY = 0.8  # the cost of being just like a layout that is already chosen
+_SIMILARITY = 1.4  # the cost of being just like a layout that is already chosen
+_SAME_FRAMING = 1.2  # and of a panel where all those have one, or of none where none has
 _SAME_STYLE = 1e3  # so that every style has its turn before any has a second
 
 
@@ -42,10 +43,12 @@ def choose(candidates: Sequence[Candidate], costs: Float[np.ndarray, " n"], coun
     for row, each in zip(edges, candidates, strict=True):
         row[: len(each.elements)] = [element.box.edges for element in each.elements]
     styles = np.array([each.slots.plan.style.name for each in candidates])
-    likeness, repeats = np.zeros((2, len(candidates)))
+    panels = np.array([each.slots.framing.placement.mode == "panel" for each in candidates])
+    likeness, repeats, sameness = np.zeros((3, len(candidates)))
     chosen: list[int] = []
     while len(chosen) < count and np.isfinite(likeness).any():
-        chosen.append(int(np.argmin(costs + _SIMILARITY * likeness + _SAME_STYLE * repeats)))
+        chosen.append(int(np.argmin(costs + _SIMILARITY * likeness + _SAME_STYLE * repeats + sameness)))
+        sameness = np.where((panels[:, None] == panels[chosen]).all(-1), _SAME_FRAMING, 0)
         likeness = np.maximum(likeness, _likeness(edges[chosen[-1]], edges))
         repeats[styles == styles[chosen[-1]]] += 1
     return chosen

@@ -28,7 +28,7 @@ WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 
 _ROOM_USED = 0.6  # blocks cover only part of their room, so its ground counts for this much of theirs
 _OF_THE_ROOM = "covered", "touching", "crowded subject", "clutter"
-_SAME_KIND = 0.35  # the cost of a framing's having the mode and side of one that is already on offer
+_SAME_KIND = 0.6  # the cost of a framing's having the mode and side of one that is already on offer
 _HOUSE_SIDE = 0.4  # the agreement of a user's library, about three posters in four, that must be followed
 _FEWEST = 3  # elements, where the model chooses them and its references have as many
 _ONE_TOO_FEW = 0.4  # how sparse that is

@@ -86,7 +86,7 @@ def emphasised(faults: Faults) -> Faults:
 def costs_of(view: View, found: Sequence[Framing]) -> Float[np.ndarray, " n"]:
     """The scorer's, for the photo alone."""
     faults, subject = _faults(view, found), view.subject
-    if not subject.is_found or subject.heads.any():
+    if not subject.is_found or subject.heads.any() or subject.runs_across:
         return cost(faults)
     photo, shown = (
         np.array([getattr(each.placement, name).edges for each in found], float)

@@ -2,22 +2,19 @@
 
 from collections.abc import Sequence
 
-from ralf_jax.poster.corners import corners
 from ralf_jax.poster.framing.divisions import Division
-from ralf_jax.poster.plan import Plan
 
 _ASPECTS = 0.8, 1  # of the frames
 _WORTH_LOWERING = 0.8  # the most of a column's height that a lowered frame takes
 _TALL = 0.7  # of the canvas's height: a lowered frame with less floats, and a corner is better
 
 
-def insets(plan: Plan, divisions: Sequence[Division]) -> list[Division]:
-    """Lowered in their column, or in a corner, which needs an offer to stand beside it."""
+def insets(divisions: Sequence[Division], height: int) -> list[Division]:
+    """Lowered in their column, on a canvas so high."""
     columns = [each for each in divisions if each.is_column and each.window.width < each.area.width]
-    if not (lowered := [lower for each in columns for lower in _lowered(each)]):
-        return []
-    found = corners(plan, _ASPECTS)
-    return found + [each for each in lowered if not found or each.window.height >= _TALL * plan.size.height]
+    has_corner = any(each.packing.form == "corner" for each in divisions)
+    lowered = (lower for each in columns for lower in _lowered(each))
+    return [each for each in lowered if not has_corner or each.window.height >= _TALL * height]
 
 
 def _lowered(division: Division) -> list[Division]:

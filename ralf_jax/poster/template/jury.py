@@ -93,7 +93,7 @@ class Jury(Scorer):
             return found
         # A room that was made level with one photo's inset suits no other.
         found = [e for e in found if not e.is_column or e.rooms[0].height >= e.area.height] or found
-        found += insets(plan, found)
+        found += insets(found, plan.size.height)
         return [each for each in found if not self._is_taken(each.window)] or found
 
     def _framed(self, framing: Framing) -> Division:
