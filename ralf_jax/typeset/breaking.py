@@ -87,7 +87,7 @@ def _unhyphenated(text: str, lang: str | None) -> Iterator[Break]:
         if before[-1].isspace() or before[-1] == "\u200b":
             if word.lower() in leading or word.isdigit():
                 awkward = _AFTER_LEADING_WORD
-            elif regex.match(r"\p{Thai}", word):  # its spaces end clauses
+            elif regex.match(r"\p{Thai}", word) or _IDEOGRAPHIC.match(word[-1]):  # their spaces end clauses
                 awkward = 0
         elif word[-1] in "-\u2010\u2013/":
             # "T-shirt", "30-day" and "COVID-19" stay whole.

@@ -13,7 +13,9 @@ _OFF_GROUND = (
 _OUTLINED = 0.17  # likewise, the least step at a thing's outline; a shadow is softer, and has to go on
 _MOST_TOUCHED = 0.45  # of an edge
 _DEPTH = 0.045  # of the photo: how far in a rim goes
-_GRAZING = 0.68  # what a thing takes of the edge, over what it takes at that depth; with more it is cut off
+# What a thing takes of the edge, over what it takes at that depth: with more it is cut off. The second is
+# for painting out, which must not miss at one resolution what was found at another.
+_GRAZING = 0.68, 0.82
 _FRINGE = 5  # pixels
 
 
@@ -25,13 +27,14 @@ def roughness(pixels: UInt8[np.ndarray, "h w 3"]) -> float:
 
 def is_grazed(pixels: UInt8[np.ndarray, "h w 3"]) -> bool:
     """Something on a plain ground touches it and curves away, as in a photo trimmed to its product."""
-    things = _things(pixels)
-    return bool(things.any() and things[0].mean() < _GRAZING * things[-1].mean())
+    return bool(_grazing(pixels, _GRAZING[0]).any())
 
 
 def paint_out(pixels: UInt8[np.ndarray, "h w 3"]) -> None:
-    """Gives what touches the middle of a plain edge the ground's colour, so that it is not drawn out."""
-    things = cv2.dilate(_things(pixels).astype(np.uint8), np.ones((_FRINGE, _FRINGE), np.uint8)) > 0
+    """Gives what grazes it the ground's colour, so that it is not drawn out."""
+    things = (
+        cv2.dilate(_grazing(pixels, _GRAZING[1]).astype(np.uint8), np.ones((_FRINGE, _FRINGE), np.uint8)) > 0
+    )
     columns, ground = np.arange(pixels.shape[1]), ~things[0]
     if things.any() and ground.any():
         line = [np.interp(columns, columns[ground], channel) for channel in pixels[0, ground].T]
@@ -39,9 +42,9 @@ def paint_out(pixels: UInt8[np.ndarray, "h w 3"]) -> None:
         rim[:] = np.where(things[..., None], np.stack(line, -1), rim)
 
 
-def _things(pixels: UInt8[np.ndarray, "h w 3"]) -> Bool[np.ndarray, "depth w"]:
+def _grazing(pixels: UInt8[np.ndarray, "h w 3"], most: float) -> Bool[np.ndarray, "depth w"]:
     """What in the rim is not ground. Nothing, unless the edge is mostly ground, and so are both its ends."""
     rim: Float[np.ndarray, "depth w 3"] = pixels[: max(2, round(_DEPTH * len(pixels)))] / 255
     found = abs(rim - np.median(rim[0], 0)).max(-1) > _OFF_GROUND
     is_plain = found[0].mean() < _MOST_TOUCHED and not found[0, [0, -1]].any()
-    return found & (is_plain and roughness(pixels) > _OUTLINED)
+    return found & (is_plain and found[0].mean() < most * found[-1].mean() and roughness(pixels) > _OUTLINED)

@@ -77,6 +77,8 @@ def framing_faults(view: View, framings: Sequence[Framing], has_words: bool, rtl
         0, further.clip(max=_HALF_LOST[0])
     )
     upper = subject.half_figure if is_faceless else subject.bust if is_portrait else subject.bounds
+    if is_portrait and not (is_bust or is_faceless):  # arms weigh little, but are missed
+        upper = upper._replace(left=subject.bounds.left, width=subject.bounds.width)
     needed = np.tile(photo[:, :2], 2) + sides * upper.edges
     spared = np.where(cut_off & is_scene, photo, shown)
     safe = np.array(size.safe_box.edges, float)
@@ -129,7 +131,7 @@ def framing_faults(view: View, framings: Sequence[Framing], has_words: bool, rtl
         "reframed": nothing if view.is_sized else (photo != canvas).any(-1) * 1.0,
         "words last": np.array([1.0 if each.division.side in late else 0.0 for each in framings]),
         "split": np.array([1.0 if each.form == "split" else 0.0 for each in packings]),
-        "corner": np.array([1.0 if each.form == "corner" else 0.0 for each in packings]),
+        "corner panel": np.where(is_panel & [each.form == "corner" for each in packings], 1.0, 0.0),
         "hollow corner": np.array([_hollow(each) for each in framings]),
         "low inset": 2 * np.array([1 - p.filled.height / p.window.height for p, _, _ in framings]),
         "loose inset": is_inset * np.array([_unlevel(each) for each in framings]),

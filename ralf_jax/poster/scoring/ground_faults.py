@@ -21,6 +21,7 @@ from ralf_jax.typeset.scale import USUAL_LOGO_WEIGHT
 _COVERED = 0.05  # of the subject under the elements spoils a poster
 _SEAM = 3.0  # a box across the photo's edge is worse than one on the subject, where a pin forces either
 _SPREAD = 2.2  # standard deviations from a box's mean tone to its extremes
+_MOTTLED = 0.1  # so far apart, they start to be clutter
 _DULL = 0.53, 0.2  # the tone on which no ink stands out, and how far to either side that holds
 _GREYS = np.linspace(0, 1, 12)
 _GAMMA = 2.2
@@ -68,6 +69,7 @@ class Ground:
         # From here on, the ground is as the scrim leaves it.
         shift = veil * (is_pale - tone)
         tone, spread, clutter = tone + shift, (1 - veil) * spread, (1 - veil) * clutter
+        clutter = np.maximum(clutter, (spread - _MOTTLED) * on_photo)  # large shapes have few edges
         lost = 1 - np.mean(
             [np.interp(each, _GREYS, self._logo) for each in (tone - spread / 2, tone + spread / 2)], 0
         )

@@ -24,20 +24,19 @@ _HOLLOW_COST = 30  # for each share of the height beyond that
 _CLOSER = 1.3, 1.7, 2.2  # the widths that it may then have, over the frame's
 # What some faults weigh in a campaign. The scorer's own weights are fitted to single posters.
 _WEIGHTS = {
-    # One frame for all matters more than a perfect ground.
-    "inset": 3.0,
-    "narrow inset": 1.9,
-    "rough ground": 0.25,
-    "uneven ground": 0.06,
+    # One frame for all matters more than a perfect ground, or than a photo that reaches three edges.
+    "inset": 5.0,
+    "narrow inset": 2.6,
+    "rough ground": 0.3,
+    "uneven ground": 0.08,
+    "corner panel": 1.5,
     # In a frame that was not made for it, a photo is more often pushed to an edge, or drawn out.
-    "tight": 2.5,
-    "off stage": 1.4,
-    "textured ground": 1.3,
+    "tight": 4.5,
+    "off stage": 1.8,
+    "textured ground": 1.7,
     # Columns that suit one row's words are ragged with the next one's, and most rows leave more room.
-    "columns": 1.3,
-    "void": 2.4,
-    "empty room": 1.6,
-    "small photo": 2.6,
+    "columns": 1.9,
+    "void": 3.2,
 }
 _AIR = 0.04  # of the photo, beside the subject of one that is set whole
 _SLIVER = 0.06  # of the frame: sooner than leave so little of it bare, the photo loses that air
