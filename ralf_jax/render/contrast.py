@@ -15,7 +15,7 @@ LOST_LOGO = 0.55  # the visibility under which a logo gets a plate
 FAINT_LOGO = 0.72  # of how well it could show
 _CLEAR_LOGO = 5.2, 3.0  # the contrast of a clear logo on a dark ground, and on a light one
 _GLARE = 0.05  # of a screen, beyond what WCAG allows for
-_WEIGHED_SIDE = 64  # pixels
+_OWN_GROUND = 0.6  # of its box: a logo that fills so much is a disc, a shield or a tile
 _HEADROOM = 1.005  # so that rounding never leaves a ratio just short
 
 LuminanceSpan = tuple[float, float]  # the darkest and the lightest luminance of an area
@@ -43,11 +43,9 @@ def visibility_on(logo: Logo, tone: float) -> float:
     return visibility(logo, np.array([tone]))
 
 
-@lru_cache(maxsize=16)
 def weight_of(logo: Logo) -> float:
     """The share of its box that it fills, by how well it can show."""
-    filled = float(np.mean(logo.render(_WEIGHED_SIDE, _WEIGHED_SIDE).getchannel("A"))) / 255
-    return filled * best_visibility(logo)
+    return logo.coverage * best_visibility(logo)
 
 
 def best_visibility(logo: Logo) -> float:
@@ -65,5 +63,5 @@ def visibility(logo: Logo, behind: Float[np.ndarray, " pixels"]) -> float:
     scores = np.sort((np.log(ratios) / enough).clip(max=1), axis=None)
     score = scores[: len(scores) // 4].mean()  # the worst quarter: a bright emblem must not hide a lost name
     # A logo that brings its own ground reads by its inner contrast.
-    inner = contrast(whole[[0, -1]], np.median(outline)).max() if np.ptp(outline) < 0.05 else 1
+    inner = contrast(whole[[0, -1]], np.median(outline)).max() if logo.coverage >= _OWN_GROUND else 1
     return float(max(score, 0.8 * min(1, math.log(inner) / math.log(LARGE_CONTRAST))))

@@ -19,6 +19,8 @@ from ralf_jax.render.pixels import FORMAT_NAMES, UnknownFormatError, decode_imag
 
 MAX_BYTES = 50_000_000
 
+_JUDGED_SIDE = 128  # pixels
+
 
 @dataclass(frozen=True, eq=False)
 class Logo:
@@ -37,17 +39,25 @@ class Logo:
         return self.source.resize((width, height), Image.Resampling.LANCZOS)
 
     @cached_property
+    def coverage(self) -> float:
+        """The share of its box that it fills."""
+        return float(np.mean(self._small.getchannel("A"))) / 255
+
+    @cached_property
     def tones(self) -> tuple[Float[np.ndarray, " quantiles"], Float[np.ndarray, " quantiles"]]:
         """Luminances along the outline, where the logo meets the photo, and over all of it."""
-        small = self.render(
-            max(1, round(128 * min(1, self.aspect))), max(1, round(128 / max(1, self.aspect)))
-        )
+        small = self._small
         alpha = np.asarray(small.getchannel("A"))
         solid = alpha >= alpha.max() / 2
         inner = Image.fromarray(np.pad(solid, 1).astype(np.uint8)).filter(ImageFilter.MinFilter(3))
         outline = solid & (np.asarray(inner)[1:-1, 1:-1] == 0)
         tones, steps = luminance(np.asarray(small)), np.linspace(0.03, 0.97, 16)
         return np.quantile(tones[outline], steps), np.quantile(tones[solid], steps)
+
+    @cached_property
+    def _small(self) -> Image.Image:
+        sides = min(1, self.aspect), 1 / max(1, self.aspect)
+        return self.render(*(max(1, round(_JUDGED_SIDE * side)) for side in sides))
 
 
 def load_logo(path: Path | str) -> Logo:
