@@ -1,7 +1,7 @@
 """How well text and logos show against what is behind them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -41,6 +41,12 @@ def readable(color: str, behind: Iterable[LuminanceSpan], ratio: float = BODY_CO
 def visibility_on(logo: Logo, tone: float) -> float:
     """Against one luminance."""
     return visibility(logo, np.array([tone]))
+
+
+def shown_on(versions: Sequence[Logo], tone: float) -> float:
+    """The better version's visibility. A brand that has one for each ground has chosen their colours."""
+    shown = max((visibility_on(each, tone) for each in versions), default=1)
+    return min(1, shown / FAINT_LOGO) if len(versions) > 1 else shown
 
 
 def weight_of(logo: Logo) -> float:

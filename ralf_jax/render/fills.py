@@ -7,8 +7,8 @@ from jaxtyping import UInt8
 
 from ralf_jax.layout.element import Content, Element
 from ralf_jax.render.color import BLACK, WHITE, contrast, luminance
-from ralf_jax.render.contrast import LOST_LOGO, readable, span_of, visibility_on
-from ralf_jax.render.logos import load_logo
+from ralf_jax.render.contrast import LOST_LOGO, readable, shown_on, span_of
+from ralf_jax.render.logos import versions_of
 from ralf_jax.render.palette import Palette, distance
 from ralf_jax.typeset.members import Frame
 from ralf_jax.typeset.roles import has_words
@@ -87,7 +87,6 @@ def panel_color(
 def _shown(fill: str, content: Content, palette: Palette) -> float:
     """From 0 to 1, how well it shows on this colour."""
     if content.image and not has_words(content):
-        versions = filter(None, (content.image, content.image_on_dark))
-        return max(visibility_on(load_logo(each), span_of(fill)[0]) for each in versions)
+        return shown_on(versions_of(content), span_of(fill)[0])
     inks = [content.color] if content.color else [palette.light, palette.dark]
     return 1 if any(readable(ink, [span_of(fill)]) for ink in inks) else 0

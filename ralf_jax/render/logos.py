@@ -12,6 +12,7 @@ from jaxtyping import Float
 from PIL import Image, ImageFilter
 
 from ralf_jax.errors import InputError
+from ralf_jax.layout.element import Content
 from ralf_jax.render.color import luminance
 from ralf_jax.render.logo_bounds import artwork_bounds
 from ralf_jax.render.logo_svg import MAX_PIXELS, SvgArtwork, draw_svg, is_svg, read_svg
@@ -58,6 +59,11 @@ class Logo:
     def _small(self) -> Image.Image:
         sides = min(1, self.aspect), 1 / max(1, self.aspect)
         return self.render(*(max(1, round(_JUDGED_SIDE * side)) for side in sides))
+
+
+def versions_of(content: Content) -> list[Logo]:
+    """For a light ground and for a dark one, as far as it has them."""
+    return [load_logo(file) for file in (content.image, content.image_on_dark) if file]
 
 
 def load_logo(path: Path | str) -> Logo:

@@ -15,7 +15,7 @@ from ralf_jax.render.color import BLACK, WHITE, luminance
 from ralf_jax.render.contrast import FAINT_LOGO, best_visibility, visibility
 from ralf_jax.render.easel import Easel
 from ralf_jax.render.inks import LineGround, common_ink, grounds_of
-from ralf_jax.render.logos import Logo, load_logo
+from ralf_jax.render.logos import Logo, versions_of
 from ralf_jax.render.palette import Palette
 from ralf_jax.render.scene import Bitmap, Scene, Side
 from ralf_jax.render.scrims import OPACITIES, Shade, depth_from, least_opacity, nearest_side, scrims, veiled
@@ -72,11 +72,9 @@ def lay_scrims(easel: Easel, blocks: Sequence[Sequence[int]]) -> None:
     if not words:
         return
     logos = [
-        _Logo(each.box, [load_logo(file) for file in files if file], easel.sample(each.box))
+        _Logo(each.box, versions_of(each.content), easel.sample(each.box))
         for at, each in enumerate(easel.elements)
-        if (files := (each.content.image, each.content.image_on_dark))[0]
-        and at not in easel.own
-        and _is_open(easel, each.box, photo)
+        if each.content.image and at not in easel.own and _is_open(easel, each.box, photo)
     ]
     for shades in _shades(sorted(words, key=lambda each: each.box.top), logos, photo, easel.palette, set()):
         for scrim in scrims(shades, photo):

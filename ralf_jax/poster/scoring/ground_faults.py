@@ -13,8 +13,8 @@ from ralf_jax.poster.framing.placement import Placement
 from ralf_jax.poster.scoring.framing_faults import Faults
 from ralf_jax.poster.view import View
 from ralf_jax.render.color import contrast, luminance, rgb
-from ralf_jax.render.contrast import BODY_CONTRAST, FAINT_LOGO, LOST_LOGO, visibility_on, weight_of
-from ralf_jax.render.logos import Logo, load_logo
+from ralf_jax.render.contrast import BODY_CONTRAST, FAINT_LOGO, LOST_LOGO, shown_on, weight_of
+from ralf_jax.render.logos import Logo, versions_of
 from ralf_jax.render.shading import MOST_FOR_A_LOGO, PALE_COST, PLATE_COST
 from ralf_jax.typeset.scale import USUAL_LOGO_WEIGHT
 
@@ -44,8 +44,8 @@ class Ground:
         inks = [each.color for each in contents if each.color and each.role not in (None, "button", "badge")]
         self._inks = [float(luminance(rgb(ink))) for ink in inks[:1]] or [0.95, 0.012]
         logo = next((each for each in contents if each.image), Content())
-        versions = [load_logo(file) for file in (logo.image, logo.image_on_dark) if file]
-        shown = [max((visibility_on(each, grey**_GAMMA) for each in versions), default=1) for grey in _GREYS]
+        versions = versions_of(logo)
+        shown = [shown_on(versions, grey**_GAMMA) for grey in _GREYS]
         self._logo = np.divide(shown, max(*shown, 1e-9))  # over its best on any ground
         self._faintness = np.min([*map(_faintness, versions)] or [0 * _GREYS], 0)
 

@@ -28,6 +28,7 @@ _TRIED = 24  # briefs that are poured into each rival
 _OWN_LAYOUT, _FLAGGED = 8.0, 4.0  # the costs of such rows
 _SHRUNK = 3.0  # the weight of any other's shrinking and line breaks
 _LOGO_BESIDE = 1.5  # the cost of a logo beside the words, which are level with it in few rows
+_TWO_LINES, _ONE_LINE = "Day\nby day", 4.0  # a short headline, and the cost of having no room for it
 _TIGHT = 0.75  # of its type size: a row that keeps less is a misfit
 
 
@@ -75,7 +76,23 @@ def suitability(
             misfits.append(not filling or bool(filling.left_out) or filling.wording.share < _TIGHT)
         if sum(costs) > most * len(tried):
             return math.inf, 1
-    return (float(np.mean(costs)), np.count_nonzero(misfits) / len(misfits)) if costs else (0, 0)
+    if not costs:
+        return 0, 0
+    if not _holds_two_lines(template, tried[-1], size, labels):
+        return float(np.mean(costs)) + _ONE_LINE, 1
+    return float(np.mean(costs)), np.count_nonzero(misfits) / len(misfits)
+
+
+def _holds_two_lines(template: Template, brief: Brief, size: Size, labels: Sequence[str]) -> bool:
+    """Of headline. Later rows may be longer, and other scripts taller."""
+    elements = tuple(
+        each.model_copy(update={"text": _TWO_LINES}) if each.role == "headline" and each.text else each
+        for each in brief.elements
+    )
+    with suppress(InputError):
+        filling = fill(template, brief.model_copy(update={"elements": elements}), size, labels)
+        return bool(filling and filling.wording.share >= _TIGHT)
+    return False
 
 
 def _cost(filling: Filling, template: Template, size: Size) -> float:
