@@ -421,3 +421,15 @@ def test_short_gaps_in_a_stack_are_opened_inside_its_room(seed):
     boxes = [each.box for each in spaced(spec, elements, dict.fromkeys(range(3), 20), room)]
     assert [lower.top - upper.bottom for upper, lower in pairwise(boxes)] == [20, 20]
     assert all(room.holds(box) for box in boxes)
+
+
+def test_a_thin_logo_is_set_larger_than_a_solid_one(lay_out, tmp_path):
+    widths = []
+    for stroke in (3, 30):
+        image = Image.new("RGBA", (200, 60))
+        ImageDraw.Draw(image).rectangle((0, 0, 199, 59), outline="black", width=stroke)
+        image.save(tmp_path / "logo.png")
+        logo = {"id": "logo", "role": "logo", "image": str(tmp_path / "logo.png")}
+        brief = {"style": "modern", "elements": [logo, text("headline", "Open day", font_size=40)]}
+        widths.append(fields(lay_out(brief)[0])["logo"]["box"][2])
+    assert widths[0] > 1.2 * widths[1]

@@ -151,3 +151,45 @@ def test_a_void_is_the_longest_run_of_empty_rows_or_columns(seed):
         taken[box.top : box.bottom, box.left : box.right] = True
     runs = [len(list(run)) for axis in (0, 1) for is_taken, run in groupby(taken.any(axis)) if not is_taken]
     assert void(boxes, Box(0, 0, 40, 90)) == pytest.approx(max(runs, default=0) / 60)
+
+
+def trimmed(inside):
+    """A red disc on grey, in a photo that stops so many pixels inside the disc's sides."""
+    mask = Image.new("L", (400, 400))
+    ImageDraw.Draw(mask).ellipse((-inside, -inside, 399 + inside, 399 + inside), 255)
+    return Image.composite(
+        Image.new("RGB", mask.size, RED), Image.new("RGB", mask.size, "#e0e0e0"), mask
+    ), mask
+
+
+@pytest.mark.parametrize("size", SIZES[:4])
+def test_a_photo_trimmed_to_its_product_gains_air_and_no_smear(size):
+    photo, mask = trimmed(0)
+    best = offers(photo, mask, size)[0]
+    pixels, (left, top, right, bottom) = drawn(photo, best, size), map(int, best.placement.photo.edges)
+    assert best.placement.filled.grown(-5, -5).holds(best.placement.photo)
+    window = best.placement.window
+    pixels[top:bottom, left:right] = 224
+    assert (
+        abs(pixels[int(window.top) : int(window.bottom), int(window.left) : int(window.right)] - 224).max()
+        <= 3
+    )
+
+
+def test_a_product_that_the_photo_cuts_is_not_set_afloat():
+    photo, mask = trimmed(25)
+    assert not any(each.placement.feather for each in offers(photo, mask, "540x540"))
+
+
+@pytest.mark.parametrize("size", ["540x540", "300x250"])
+def test_a_corner_leaves_the_words_the_top_and_the_offer_a_column(size):
+    found = [
+        each.division for each in offers(*scene(0, True), size) if each.division.packing.form == "corner"
+    ]
+    assert found
+    for packing, _, (words, offer), window, *_ in found:
+        assert window.edges[2:] == parse_size(size)[:2] and words.bottom < window.top <= offer.top
+        assert offer.right < window.left
+        for room, (width, depth) in zip((words, offer), packing.extents, strict=True):
+            assert width <= room.width and depth <= room.height
+    assert all(e.division.side == "left" for e in offers(*scene(0, True), size, mode="panel", side="left"))

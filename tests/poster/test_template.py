@@ -130,7 +130,7 @@ def test_square_photos_that_their_products_fill_get_a_large_corner(starter, reta
         starter, choose_template(starter, [(view, retail)], [SIZE], candidates=8), view, retail, SIZE
     )
     frame, boxes = design.placement.filled, {name: each.box for name, each in by_id(design).items()}
-    assert frame.edges[2:] == (600, 600) and frame.area > 0.36 * 600**2
+    assert frame.edges[2:] == (600, 600) and frame.area > 0.3 * 600**2  # half as wide, it would have 0.25
     assert boxes["headline"].bottom < frame.top <= boxes["button"].top and boxes["button"].right < frame.left
     is_product = (np.asarray(design.to_image().crop(frame.edges)) == PRODUCT).all(-1)
     assert is_product[1:-1, 1:-1].sum() == is_product.sum() > 0.5 * frame.area
@@ -365,3 +365,32 @@ def test_a_fill_that_is_edited_without_its_ink_gets_one_that_can_be_read(starter
     button = next(layer for layer in design.poster.layers if layer.element and layer.element.id == "button")
     shape, words = button.marks
     assert shape.color == "#006400" and min(ImageColor.getrgb(words.color)) > 200
+
+
+def test_a_long_legal_line_borrows_from_the_offer_above_it(starter, views, retail):
+    fields = deepcopy(BY_HAND)
+    fields["sizes"][SIZE]["areas"] = [
+        {"box": [30, 80, 240, 200], "blocks": [{"elements": ["kicker", "headline", "subhead"]}]},
+        {"box": [30, 380, 240, 170], "blocks": [{"elements": ["price", "old_price", "badge", "button"]}]},
+        {"box": [30, 558, 240, 12], "anchor": "bottom", "blocks": [{"elements": ["legal"]}]},
+    ]
+    brief = worded(
+        retail, legal="Valid from 27 to 30 November, while stocks last. Terms and conditions apply."
+    )
+    design = pour(starter, load_template(fields), views[0], brief, SIZE)
+    legal, button = by_id(design)["legal"].box, by_id(design)["button"].box
+    assert OWN_LAYOUT not in design.warnings and button.bottom < legal.top < 558 and legal.bottom <= 570
+
+
+@pytest.mark.parametrize("size", [SIZE, "300x250"])
+def test_a_template_for_short_titles_has_room_for_two_lines(starter, retail, size):
+    view = starter.look(photo((400, 400), (25, 25, 375, 375), busy=True))
+    brief = worded(retail, kicker=None, subhead=None, headline="Stoneware plate")
+    template = choose_template(starter, [(view, brief)], [size], candidates=16)
+    one, two = (
+        by_id(pour(starter, template, view, worded(brief, headline=title), size))[
+            "headline"
+        ].content.font_size
+        for title in ("Stoneware plate", "Stoneware\nplate")
+    )
+    assert two >= 0.7 * one

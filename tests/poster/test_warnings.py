@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from ralf_jax.layout.element import Box, Content, Element
 from ralf_jax.poster.design import Design
@@ -11,17 +11,19 @@ from ralf_jax.typeset.style import shipped
 from ralf_jax.vision.perception import Percept
 
 CANVAS = Box(0, 0, 600, 600)
+SQUARE = Size(600, 600)
 WHOLE = Placement.whole(600, 600)
 HEADLINE = "headline", (30, 30, 400, 70)
 
 
-def warnings(*texts, placement=WHOLE, photo=600, size=Size(600, 600), more=(), has_head=False):  # noqa: B008
+def warnings(*texts, placement=WHOLE, photo=600, size=SQUARE, more=(), has_head=False, picture=None):
     """The subject is the square from 200 to 400, and a head is its top quarter."""
     saliency, heads = np.zeros((600, 600), np.uint8), np.zeros((60, 60), "f4")
     saliency[200:400, 200:400] = 255
     heads[20:25, 20:40] = 1 if has_head else 0
     view = View.of(
-        Image.new("RGB", (photo, photo), "white"), Percept(None, saliency, None, None, None, heads=heads)
+        picture or Image.new("RGB", (photo, photo), "white"),
+        Percept(None, saliency, None, None, None, heads=heads),
     )
     elements = [
         Element(role, "text", Box(*box), Content("Sale", role=role, font_size=own[0] if own else None))
@@ -115,6 +117,16 @@ def test_a_low_inset_and_a_subject_pressed_by_the_crop():
     assert warnings(*tall, placement=inset) == ("the photo is inset, and lower than the words beside it",)
     pressed = Placement("panel", CANVAS, Box(0, 198, 600, 402), CANVAS, "#ffffff")
     assert warnings(HEADLINE, placement=pressed) == ("the subject is hard against the edge of the photo",)
+
+
+def test_a_small_subject_and_a_rough_edge_on_an_extended_ground():
+    far = Placement("extend", Box(150, 150, 300, 300), CANVAS, CANVAS, feather=(9, 9, 9, 9))
+    assert "the subject is small" in warnings(HEADLINE, placement=far)
+    low, rough = far._replace(photo=Box(0, 200, 600, 600), feather=(9, 0, 0, 0)), "extended from a rough edge"
+    striped = Image.new("RGB", (600, 600), "white")
+    ImageDraw.Draw(striped).rectangle((0, 0, 299, 599), "#808080")
+    assert rough in " ".join(warnings(HEADLINE, placement=low, picture=striped))
+    assert rough not in " ".join(warnings(HEADLINE, placement=low))
 
 
 def test_a_logo_that_is_faint_but_not_lost(tmp_path):

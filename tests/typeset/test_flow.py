@@ -146,3 +146,32 @@ def test_a_strip_stacks_its_lesser_lines_if_it_can(height, lines):
     )
     packer = Packer([group], [], style, (600, height), lambda _, scale: sizes_of(group, scale, style))
     assert len(packer.column(scales(style, 256, 8, 18), 400, height).blocks[0].strips) == lines
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_gaps_open_with_spare_height_and_never_overflow(seed):
+    rng, style = np.random.default_rng(seed), shipped(SHIPPED[seed % len(SHIPPED)])
+    groups = random_groups(rng, style)
+    packer = Packer(groups, [], style, (520, 1400), lambda at, scale: sizes_of(groups[at], scale, style))
+    packing, gaps = packer.column(scales(style, 600, 8, 18), 400, 1400), []
+    for height in packing.depth + np.array([0, 30, 90, 600]):
+        aired = packing.aired([height])
+        order = [group for (column,) in aired.rooms[0] for group in column]
+        blocks = sum(block.height for block in aired.blocks.values())
+        assert blocks + sum(map(aired.gap_before, order[1:])) == aired.depth <= height
+        gaps.append(aired.gap)
+    assert gaps == sorted(gaps) and gaps[0] == packing.gap < gaps[-1] < 2 * packing.gap
+
+
+def test_a_badge_stands_beside_a_lone_headline_only_on_a_strip():
+    style = shipped()
+    members = [text_member(Content("New", role="badge"), style, "label")]
+    group = Group("message", (*members, text_member(Content("Open day", role="headline"), style)))
+
+    def boxes(room):
+        block = group.flow([12, 24], scales(style, 256, 8, 18)[0], style, room)
+        return [each.box for each in block.placed(Box(0, 0, block.width, block.height), "left", False)]
+
+    (badge, headline), (above, below) = boxes((400, 70)), boxes((400, 300))
+    assert badge.right < headline.left and above.bottom < below.top
+    assert badge.top + badge.bottom == pytest.approx(headline.top + headline.bottom, abs=2)

@@ -44,7 +44,7 @@ class Hero:
     @property
     def focus(self) -> Float[np.ndarray, " 2"]:
         subject = self.view.subject
-        weights = subject.heads if subject.heads.any() else subject.solid
+        weights = subject.heads if subject.is_portrait else subject.solid
         middle = (
             (np.indices(weights.shape)[::-1] + 0.5).reshape(2, -1)
             @ weights.ravel()
@@ -190,7 +190,7 @@ class Anatomy:
         ]
         showing = self.showing(scene[0])
         is_veiled = ((showing > 0) & (showing < _VEILED)).mean() > _PANEL
-        if not (under and subject.heads.any() and (subject.closed.all() or is_veiled)):
+        if not (under and subject.is_portrait and (subject.closed.all() or is_veiled)):
             return hero
         saliency[int((min(under) - edges[1]) / (edges[3] - edges[1]) * len(saliency)) :] = 0
         return replace(hero, view=View.of(flat, percept._replace(saliency=saliency)))
@@ -213,7 +213,7 @@ class Anatomy:
 
     def _is_only_a_backdrop(self, photo: Hero) -> bool:
         subject = photo.view.subject
-        if not self.units or subject.heads.any():
+        if not self.units or subject.is_portrait:
             return False
         edges = np.array([unit.edges for unit in self.units])
         if intersection(edges, photo.edges).sum() > _UNDER_WORDS * area(photo.edges):

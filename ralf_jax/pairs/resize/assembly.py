@@ -64,7 +64,7 @@ class Assembly:
         kept_clear = []
         if hero:
             assembly._add(framed_hero(hero, placement, size))
-            if hero.view.subject.is_found and hero.kind == "ground" and hero.view.subject.heads.any():
+            if hero.view.subject.is_found and hero.kind == "ground" and hero.view.subject.is_portrait:
                 kept_clear.append(hero.view.subject.bounds_on(placement.photo))
         if placement.color:
             worded = [

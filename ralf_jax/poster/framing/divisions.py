@@ -30,6 +30,10 @@ class Division(NamedTuple):
     def is_column(self) -> bool:
         return self.side in ("left", "right")
 
+    @property
+    def is_band(self) -> bool:
+        return self.packing.form in ("band", "split")
+
 
 def margins(size: Size, style: Style) -> tuple[int, int]:
     wanted = style.margin * size.unit

@@ -109,7 +109,7 @@ def _aimed(subject: Subject, stage: Box, length: int, axis: int) -> int:
     start, extent, room = subject.bounds[axis] * length, subject.bounds[2 + axis] * length, stage[2 + axis]
     centred = stage[axis] + (room - extent) / 2 - start
     is_tall_scene = subject.runs_across and extent > room
-    if axis and subject.cut_off[0] and not subject.heads.any() and not is_tall_scene:
+    if axis and subject.cut_off[0] and not subject.is_portrait and not is_tall_scene:
         return round(centred if subject.cut_off[2] else min(centred, stage.bottom - start - extent))
     if axis and not is_tall_scene:
         return round(centred if extent < room else stage.top + _HEADROOM * room - start)

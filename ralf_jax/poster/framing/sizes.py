@@ -20,6 +20,8 @@ _NUMBER = r"[0-9]{1,9}(?:\.[0-9]{1,9})?|\.[0-9]{1,9}"
 _LENGTH = re.compile(rf"({_NUMBER}) ?({_UNITS})?")
 _SIDES = re.compile(rf"({_NUMBER}) ?({_UNITS})? ?[x\u00d7] ?({_NUMBER}) ?({_UNITS})?")
 
+_STRIP_SPAN = 1.35
+
 
 class Size(NamedTuple):
     width: int
@@ -44,6 +46,11 @@ class Size(NamedTuple):
     def unit(self) -> float:
         """What type is measured against: the root of the area, with a safe zone counted as half there."""
         return (self.width * self.height * self.safe_box.area) ** 0.25
+
+    @property
+    def span(self) -> float:
+        """What a subject is measured against: the unit, but on a strip little more than its height."""
+        return min(self.unit, _STRIP_SPAN * min(self.width, self.height))
 
     def __str__(self) -> str:
         return f"{self.width}x{self.height}"

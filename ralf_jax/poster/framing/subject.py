@@ -2,6 +2,7 @@
 
 import math
 from functools import cached_property
+from itertools import compress
 
 import cv2
 import numpy as np
@@ -19,7 +20,6 @@ PLAIN_EDGE = 0.085  # the sharpest step along an edge that can be continued, as 
 _EVEN_RIM = 0.4  # likewise, the most that the ground may change just inside that edge
 _SOFT_EDGE = 3 * PLAIN_EDGE  # a ground this rough can still be continued, though it shows
 _SOFT_TEXTURE = 0.35  # unless it has more texture than this, such as wood grain, and would be a smear
-_A_HEAD = 0.3  # the chance from which a patch counts as part of one
 _CUT_OFF = 0.1  # a subject that takes this much of an edge was cut off by it
 _OUTLINE = 0.8  # clutter from which a line on a plain ground belongs to the subject
 _AIR = 0.04  # of the photo, on each side of the subject
@@ -53,33 +53,24 @@ class Subject:
         ).clip(0, 1)
         self.is_found = bool(solid.any())
         clutter = clutter_map(self.pixels, GRID)
+        self.heads = cv2.resize((2 * heads - 0.6).clip(0, 1).astype("f4"), (GRID, GRID))
+        self.is_portrait = bool(self.heads.any())
         # Top, right, bottom, left. A closed edge has nothing that could be made up beyond it.
-        self.cut_off = np.array([np.rot90(solid, turns)[0].mean() > _CUT_OFF for turns in range(4)])
-        self.roughness, is_trimmed = np.zeros(4), False
-        for turns in range(4):
-            turned = np.rot90(self.pixels, turns).copy()
-            is_there = np.rot90(solid, turns)[:2].any() and not (heads > _A_HEAD).any()
-            if is_there and is_grazed(turned):
-                paint_out(turned)
-                self.cut_off[turns], is_trimmed = False, True
-            self.roughness[turns] = roughness(turned)
-        if is_cut_out:
-            self.roughness[:] = 0
+        edges = [(np.rot90(self.pixels, turns).copy(), np.rot90(solid, turns)) for turns in range(4)]
+        grazed = np.array([not self.is_portrait and own[:2].any() and is_grazed(rim) for rim, own in edges])
+        for rim, _ in compress(edges, grazed):
+            paint_out(rim)
+        self.cut_off = np.array([own[0].mean() > _CUT_OFF for _, own in edges]) & ~grazed
+        self.roughness = np.array([0.0 if is_cut_out else roughness(rim) for rim, _ in edges])
         self.closed = self.cut_off | (self.roughness > PLAIN_EDGE)
         if not is_cut_out and np.count_nonzero(self.closed) < 2 and np.median(clutter) < _PLAIN_GROUND:
             solid = np.maximum(solid, clutter > _OUTLINE)  # predictions miss cords and straps
         self.solid = solid if solid.any() else np.ones_like(solid)
-        self.heads = cv2.resize((2 * (heads - _A_HEAD)).clip(0, 1).astype("f4"), (GRID, GRID))
-        # What a crop has to keep.
-        kept = (
-            self.solid
-            if is_trimmed
-            else (
-                _within_reach(self.solid, self.heads, photo.width / photo.height)
-                if self.heads.any()
-                else _without_props(self.solid)
-            )
-        )
+        kept = self.solid  # what a crop has to keep
+        if self.is_portrait:
+            kept = _within_reach(kept, self.heads, photo.width / photo.height)
+        elif not grazed.any():
+            kept = _without_props(kept)
         self.cut_off &= np.array([np.rot90(kept, turns)[0].any() for turns in range(4)])
         self.bounds = _bounds(kept)  # fractions of the photo
         grey = cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY) / 255
@@ -104,7 +95,7 @@ class Subject:
     def focus(self) -> tuple[float, float]:
         """Across and down the photo, what a crop centres on if it cannot hold the whole subject."""
         detail = self._maps["clutter"] ** 2 + 1e-6
-        profile = self.heads if self.heads.any() else self._maps["kept"] if self.is_found else detail
+        profile = self.heads if self.is_portrait else self._maps["kept"] if self.is_found else detail
         across, down = (profile.sum(axis) @ (np.arange(GRID) + 0.5) / profile.sum() / GRID for axis in (0, 1))
         return float(across), float(down)
 
@@ -115,7 +106,7 @@ class Subject:
         chest = heads.grown(_BESIDE_A_HEAD * min(heads[2:]), 0)._replace(height=_BUST * heads.height)
         return chest.overlap(Box(0, 0, 1, 1))
 
-    @property
+    @cached_property
     def closings(self) -> list[tuple[bool, ...]]:
         """The sets of edges that a framing may take for closed: all, the rough ones, and the roughest."""
         roughest = self.closed & (
@@ -125,19 +116,19 @@ class Subject:
 
     def is_faceless(self, height: float) -> bool:
         """It is a portrait whose head could not be made out, were all of it so many pixels high."""
-        return bool(self.heads.any()) and self.bust.height / _BUST / self.bounds.height * height < _LEAST_HEAD
+        return self.is_portrait and self.bust.height / _BUST / self.bounds.height * height < _LEAST_HEAD
 
-    @property
+    @cached_property
     def half_figure(self) -> Box:
         """The same, down to about the waist."""
         return self.bust._replace(height=_WAIST * self.bust.height).overlap(Box(0, 0, 1, 1))
 
-    @property
+    @cached_property
     def is_close_up(self) -> bool:
         """It runs off two of the photo's edges or more, and is no portrait."""
-        return bool(not self.heads.any() and np.count_nonzero(self.cut_off) > 1)
+        return bool(not self.is_portrait and np.count_nonzero(self.cut_off) > 1)
 
-    @property
+    @cached_property
     def runs_across(self) -> bool:
         """It runs off both sides, as a wall of shelves or a range of hills does."""
         return self.is_close_up and bool(self.cut_off[1] and self.cut_off[3])

@@ -8,7 +8,7 @@ from ralf_jax.layout.element import ALONG, LOGO, UNDERLAY, Align, Box
 from ralf_jax.poster.candidate import Candidate
 from ralf_jax.poster.framing.subject import Subject
 from ralf_jax.poster.framing.voids import picture_box, void
-from ralf_jax.poster.scoring.framing_faults import emptiness, unfilled
+from ralf_jax.poster.scoring.framing_faults import emptiness
 from ralf_jax.poster.scoring.layout_faults import layout_faults, sparseness
 from ralf_jax.poster.scoring.precedent import shared_edge
 from ralf_jax.poster.view import View
@@ -70,6 +70,8 @@ class Blocks:
             top = Box.around(self._boxes).top  # beside a column, a logo belongs on top
             faults["buried logo"] += len([at for at in self._logos if self._boxes[at].top > top + gap])
         shown = [*map(slots.flipped, self._boxes), picture_box(placement, subject)]
+        # A photo that leaves some of its window's width is parted from the edge of the words.
+        unfilled = 1 - placement.filled.width / placement.window.width
         is_centred = self.edge == ALONG["center"]
         return faults | {
             "void": emptiness(void(shown, plan.area)),
@@ -78,7 +80,7 @@ class Blocks:
             "stranded offer": self._stranded(gap),
             "mixed alignment": 1 if "center" in self.aligns and len(set(self.aligns)) > 1 else 0,
             "ragged start": 1 if self.aligns[:1] == ["left" if plan.rtl else "right"] else 0,
-            "uncentred words": 0 if is_centred else min(1, unfilled(slots.framing) / _UNFILLED),
+            "uncentred words": 0 if is_centred else min(1, unfilled / _UNFILLED),
             "stray badge": sum(self._stray(badge) for badge in self._badges),
             "badge by a head": sum(_by_a_head(badge, placement.photo, subject) for badge in self._badges),
             "outweighed headline": self._outweighed(),

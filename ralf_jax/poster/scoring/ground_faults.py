@@ -10,7 +10,7 @@ from jaxtyping import Float
 from ralf_jax.layout.boxes import area, intersection, overlap
 from ralf_jax.layout.element import Content
 from ralf_jax.poster.framing.placement import Placement
-from ralf_jax.poster.scoring.framing_faults import Faults
+from ralf_jax.poster.scoring.cut_faults import Faults
 from ralf_jax.poster.view import View
 from ralf_jax.render.color import contrast, luminance, rgb
 from ralf_jax.render.contrast import BODY_CONTRAST, FAINT_LOGO, LOST_LOGO, shown_on, weight_of

@@ -16,7 +16,8 @@ from ralf_jax.poster.framing.options import Framing
 from ralf_jax.poster.offers import offered
 from ralf_jax.poster.plan import Plan
 from ralf_jax.poster.scoring.block_faults import Blocks
-from ralf_jax.poster.scoring.framing_faults import Faults, framing_faults
+from ralf_jax.poster.scoring.cut_faults import Faults
+from ralf_jax.poster.scoring.framing_faults import framing_faults
 from ralf_jax.poster.scoring.ground_faults import Boxes, Ground
 from ralf_jax.poster.scoring.precedent import Precedent, middle
 from ralf_jax.poster.view import View

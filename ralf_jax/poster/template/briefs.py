@@ -2,7 +2,7 @@
 
 import math
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -49,6 +49,19 @@ def standing_for(briefs: Sequence[Brief], quantile: float, rtl: bool) -> Brief:
     return fullest.model_copy(update={"elements": chosen, "lang": None, "direction": None})
 
 
+def on_two_lines(brief: Brief) -> Brief:
+    """With its headline broken at the middle word, so that a layout of it has room for that."""
+
+    def broken(text: str) -> str:
+        words = text.split(" ")
+        middle = len(words) // 2
+        return (
+            text if "\n" in text or not middle else f"{' '.join(words[:middle])}\n{' '.join(words[middle:])}"
+        )
+
+    return _reworded(brief, broken)
+
+
 def plainly_fits(designer: Designer, brief: Brief, size: Size, style: Style | None = None) -> bool:
     """Whether all of it flows into the canvas in the smallest type. Most rows need no slower test."""
     model = designer.model
@@ -85,14 +98,20 @@ def suitability(
 
 def _holds_two_lines(template: Template, brief: Brief, size: Size, labels: Sequence[str]) -> bool:
     """Of headline. Later rows may be longer, and other scripts taller."""
-    elements = tuple(
-        each.model_copy(update={"text": _TWO_LINES}) if each.role == "headline" and each.text else each
-        for each in brief.elements
-    )
     with suppress(InputError):
-        filling = fill(template, brief.model_copy(update={"elements": elements}), size, labels)
+        filling = fill(template, _reworded(brief, lambda _: _TWO_LINES), size, labels)
         return bool(filling and filling.wording.share >= _TIGHT)
     return False
+
+
+def _reworded(brief: Brief, headline: Callable[[str], str]) -> Brief:
+    elements = tuple(
+        each.model_copy(update={"text": headline(each.text)})
+        if each.role == "headline" and each.text
+        else each
+        for each in brief.elements
+    )
+    return brief.model_copy(update={"elements": elements})
 
 
 def _cost(filling: Filling, template: Template, size: Size) -> float:

@@ -25,7 +25,7 @@ from ralf_jax.poster.framing.sizes import Size, SizeLike
 from ralf_jax.poster.pools import gather
 from ralf_jax.poster.search import Effort
 from ralf_jax.poster.template import Area, Arrangement, Template, Treatment, is_alike, pixels, size_key
-from ralf_jax.poster.template.briefs import plainly_fits, standing_for, suitability
+from ralf_jax.poster.template.briefs import on_two_lines, plainly_fits, standing_for, suitability
 from ralf_jax.poster.template.colors import ink_for, treated
 from ralf_jax.poster.template.jury import Jury
 from ralf_jax.poster.template.pouring import has_pins, is_mirrored, other_ids, prepared
@@ -125,6 +125,7 @@ class Chooser:
             if best and (best.misfits <= _FEW_MISFITS or not demand):
                 break  # the shortest words are only for a size that holds no others
             brief = standing_for(briefs, demand, self._rtl)
+            brief = on_two_lines(brief) if demand == _DEMANDS[-1] else brief
             brief = brief.model_copy(update={"style": brief.style or template.style})
             views = [self._at(view, brief, size, asked, template) for view in photos]
             try:

@@ -12,7 +12,8 @@ from ralf_jax.poster.framing.divisions import Division
 from ralf_jax.poster.framing.options import Framing, covering, framings, placements
 from ralf_jax.poster.framing.placement import Placement
 from ralf_jax.poster.framing.subject import Subject
-from ralf_jax.poster.scoring.framing_faults import Faults, framing_faults
+from ralf_jax.poster.scoring.cut_faults import Faults
+from ralf_jax.poster.scoring.framing_faults import framing_faults
 from ralf_jax.poster.scoring.ground_faults import Boxes, Ground
 from ralf_jax.poster.scoring.scorer import cost, weights
 from ralf_jax.poster.view import View
@@ -86,7 +87,7 @@ def emphasised(faults: Faults) -> Faults:
 def costs_of(view: View, found: Sequence[Framing]) -> Float[np.ndarray, " n"]:
     """The scorer's, for the photo alone."""
     faults, subject = _faults(view, found), view.subject
-    if not subject.is_found or subject.heads.any() or subject.runs_across:
+    if not subject.is_found or subject.is_portrait or subject.runs_across:
         return cost(faults)
     photo, shown = (
         np.array([getattr(each.placement, name).edges for each in found], float)

@@ -11,7 +11,7 @@ from ralf_jax.poster.framing.divisions import Division
 from ralf_jax.poster.framing.options import Framing
 from ralf_jax.poster.offers import offered
 from ralf_jax.poster.plan import Plan
-from ralf_jax.poster.scoring.framing_faults import Faults
+from ralf_jax.poster.scoring.cut_faults import Faults
 from ralf_jax.poster.scoring.scorer import Scorer, cost
 from ralf_jax.poster.slots import Slots
 from ralf_jax.poster.template.frames import costs_of, emphasised, options
