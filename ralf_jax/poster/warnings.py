@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import combinations, compress
+from itertools import combinations
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from ralf_jax.layout.element import UNDERLAY, Box, Element, Role
 from ralf_jax.poster.framing.options import SHARP
 from ralf_jax.poster.framing.placement import Placement
 from ralf_jax.poster.framing.sizes import Size
-from ralf_jax.poster.framing.subject import PLAIN_EDGE, Subject
+from ralf_jax.poster.framing.subject import Subject
 from ralf_jax.poster.framing.voids import GAPING, picture_box, void
 from ralf_jax.poster.view import View
 from ralf_jax.render.backings import has_plate, is_backing
@@ -31,7 +31,6 @@ SOFT = 1.4 * SHARP  # an enlargement
 _LEAST_PRINT_DPI = 120
 _SMALL_PHOTO = 0.25, 0.75  # of the canvas or, if that is less, of the square on its shorter side
 _SMALL_SUBJECT = 0.36  # the root of its bounds' area, over the canvas's span
-_ROUGH_EDGE, _MOSTLY_PHOTO = 2.5 * PLAIN_EDGE, 0.8  # the latter of what it fills, with its ground
 _TALLER = 1.1  # words beside an inset, over its height
 _PRESSED = 0.012  # of the canvas's shorter side
 _TOUCHING, _LEAST_AIR = 0.75, 0.66  # see `Subject.touched`
@@ -189,8 +188,5 @@ def _of_the_space(
     seen = subject.bounds_on(placement.photo).overlap(placement.shown)
     if placement.feather and math.sqrt(seen.area) < _SMALL_SUBJECT * size.span:
         yield "the subject is small"
-    is_rough = any(compress(subject.roughness > _ROUGH_EDGE, placement.feather))
-    if is_rough and placement.shown.area < _MOSTLY_PHOTO * inset.area:
-        yield "the photo's ground is extended from a rough edge"
     if void([*(each.box for each in elements), picture_box(placement, subject)], size.safe_box) > GAPING:
         yield "much of the canvas is empty"

@@ -42,7 +42,7 @@ class Logo:
     @cached_property
     def coverage(self) -> float:
         """The share of its box that it fills."""
-        return float(np.mean(self._small.getchannel("A"))) / 255
+        return float(np.asarray(self._small.getchannel("A")).mean()) / 255
 
     @cached_property
     def tones(self) -> tuple[Float[np.ndarray, " quantiles"], Float[np.ndarray, " quantiles"]]:

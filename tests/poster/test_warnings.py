@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image
 
 from ralf_jax.layout.element import Box, Content, Element
 from ralf_jax.poster.design import Design
@@ -16,13 +16,13 @@ WHOLE = Placement.whole(600, 600)
 HEADLINE = "headline", (30, 30, 400, 70)
 
 
-def warnings(*texts, placement=WHOLE, photo=600, size=SQUARE, more=(), has_head=False, picture=None):
+def warnings(*texts, placement=WHOLE, photo=600, size=SQUARE, more=(), has_head=False):
     """The subject is the square from 200 to 400, and a head is its top quarter."""
     saliency, heads = np.zeros((600, 600), np.uint8), np.zeros((60, 60), "f4")
     saliency[200:400, 200:400] = 255
     heads[20:25, 20:40] = 1 if has_head else 0
     view = View.of(
-        picture or Image.new("RGB", (photo, photo), "white"),
+        Image.new("RGB", (photo, photo), "white"),
         Percept(None, saliency, None, None, None, heads=heads),
     )
     elements = [
@@ -119,14 +119,12 @@ def test_a_low_inset_and_a_subject_pressed_by_the_crop():
     assert warnings(HEADLINE, placement=pressed) == ("the subject is hard against the edge of the photo",)
 
 
-def test_a_small_subject_and_a_rough_edge_on_an_extended_ground():
+def test_a_small_subject_on_an_extended_ground():
     far = Placement("extend", Box(150, 150, 300, 300), CANVAS, CANVAS, feather=(9, 9, 9, 9))
     assert "the subject is small" in warnings(HEADLINE, placement=far)
-    low, rough = far._replace(photo=Box(0, 200, 600, 600), feather=(9, 0, 0, 0)), "extended from a rough edge"
-    striped = Image.new("RGB", (600, 600), "white")
-    ImageDraw.Draw(striped).rectangle((0, 0, 299, 599), "#808080")
-    assert rough in " ".join(warnings(HEADLINE, placement=low, picture=striped))
-    assert rough not in " ".join(warnings(HEADLINE, placement=low))
+    assert (
+        warnings(HEADLINE, placement=far._replace(photo=Box(-150, 60, 900, 900), feather=(9, 0, 0, 0))) == ()
+    )
 
 
 def test_a_logo_that_is_faint_but_not_lost(tmp_path):
