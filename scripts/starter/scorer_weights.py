@@ -58,7 +58,11 @@ PROMISES = {
     "cramped": 1.2,
     "adrift": 0.9,
     "tiny type": 2.2,
-    "void": 2.2,
+    "void": 2.8,
+    "weak headline": 2.2,
+    "small type": 0.9,
+    "staggered": 1.5,
+    "faint logo": 3.2,
     "clutter": 2.8,
     "pale scrim": 3,
     "veiled subject": 3,
@@ -72,8 +76,8 @@ PROMISES = {
     "unlevel inset": 1.5,
     "narrow inset": 1,
     "stray badge": 1.4,
-    "not house side": 2.2,
-    "not house alignment": 3,
+    "not house side": 4,
+    "not house alignment": 4.5,
 }
 _FOLDS = 5
 _SHIFT, _SHRINK = 0.05, 0.6

@@ -1,6 +1,6 @@
 """The rim of a photo: how rough its ground is, and where a product only grazes it.
 
-Each function is of the top edge. Turn the photo for the others.
+A function of one edge takes the top one. Turn the photo for the others.
 """
 
 import cv2
@@ -11,6 +11,7 @@ _OFF_GROUND = (
     0.1  # of white: a pixel that differs so much from the edge's usual colour is no part of the ground
 )
 _OUTLINED = 0.17  # likewise, the least step at a thing's outline; a shadow is softer, and has to go on
+_ONE_GROUND = 0.2  # likewise, the most that its corners differ
 _MOST_TOUCHED = 0.45  # of an edge
 _DEPTH = 0.045  # of the photo: how far in a rim goes
 # What a thing takes of the edge, over what it takes at that depth: with more it is cut off. The second is
@@ -23,6 +24,11 @@ def roughness(pixels: UInt8[np.ndarray, "h w 3"]) -> float:
     """The sharpest line or texture that meets it."""
     rim = pixels[:2] / 255
     return float(max(abs(rim[:, 2:] - rim[:, :-2]).max(initial=0), abs(rim[-1] - rim[0]).max()))
+
+
+def has_one_ground(pixels: UInt8[np.ndarray, "h w 3"]) -> bool:
+    """By its corners, which a product seldom reaches."""
+    return bool(np.ptp(pixels[[0, 0, -1, -1], [0, -1, 0, -1]], axis=0).max() / 255 < _ONE_GROUND)
 
 
 def is_grazed(pixels: UInt8[np.ndarray, "h w 3"]) -> bool:

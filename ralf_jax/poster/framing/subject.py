@@ -11,7 +11,7 @@ from PIL import Image
 
 from ralf_jax.layout.boxes import BoxMeans, area, overlap
 from ralf_jax.layout.element import Box
-from ralf_jax.poster.framing.rims import is_grazed, paint_out, roughness
+from ralf_jax.poster.framing.rims import has_one_ground, is_grazed, paint_out, roughness
 from ralf_jax.vision.saliency import clutter_map
 
 GRID = 128
@@ -57,7 +57,8 @@ class Subject:
         self.is_portrait = bool(self.heads.any())
         # Top, right, bottom, left. A closed edge has nothing that could be made up beyond it.
         edges = [(np.rot90(self.pixels, turns).copy(), np.rot90(solid, turns)) for turns in range(4)]
-        grazed = np.array([not self.is_portrait and own[:2].any() and is_grazed(rim) for rim, own in edges])
+        may_be_trimmed = not self.is_portrait and has_one_ground(self.pixels)
+        grazed = np.array([may_be_trimmed and own[:2].any() and is_grazed(rim) for rim, own in edges])
         for rim, _ in compress(edges, grazed):
             paint_out(rim)
         self.cut_off = np.array([own[0].mean() > _CUT_OFF for _, own in edges]) & ~grazed

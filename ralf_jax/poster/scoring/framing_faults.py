@@ -25,6 +25,7 @@ _BARE = (
     0.3,
 )  # likewise, of the photo beside its subject: where that is a fault, and how much more spoils
 _UNEVEN, _TEXTURED = 0.25, 0.25  # grounds that cannot be extended unseen
+_BLURRED_FLOOR = 0.15  # of the photo's window: below a rough edge, a blur shows more than above one
 _ROUGHEST = 3.5  # plain edges: any rougher is drawn out to the same blur
 _OVER_A_PHOTO = 0.5  # how much an empty room matters there, beside one on a panel
 _AIRY = 0.16  # a void that is only air
@@ -123,12 +124,13 @@ def _of_the_ground(subject: Subject, shown: BoxEdges, filled: BoxEdges) -> Fault
     roughness, unevenness = (
         np.where(made_up > 0, np.roll(each, 1), 0).max(-1) for each in (subject.roughness, subject.unevenness)
     )
+    floor = made_up[:, 3] / _BLURRED_FLOOR if subject.closed[2] else 0
     joined = 0 if subject.is_cut_out else 1  # a cut-out has no ground of its own
     return {
         "extended": joined * (1 - area(shown) / area(filled)),
         "rough ground": (roughness / PLAIN_EDGE).clip(max=_ROUGHEST) ** 2,
         "uneven ground": joined * (unevenness / _UNEVEN) ** 2,
-        "textured ground": joined * np.sqrt(made_up.sum(-1)) * subject.texture / _TEXTURED,
+        "textured ground": joined * (np.sqrt(made_up.sum(-1)) * subject.texture / _TEXTURED + floor),
     }
 
 
