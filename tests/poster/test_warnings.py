@@ -123,7 +123,7 @@ def test_a_small_subject_on_an_extended_ground():
     far = Placement("extend", Box(150, 150, 300, 300), CANVAS, CANVAS, feather=(9, 9, 9, 9))
     assert "the subject is small" in warnings(HEADLINE, placement=far)
     assert (
-        warnings(HEADLINE, placement=far._replace(photo=Box(-150, 60, 900, 900), feather=(9, 0, 0, 0))) == ()
+        warnings(HEADLINE, placement=far._replace(photo=Box(-75, 20, 750, 750), feather=(9, 0, 0, 0))) == ()
     )
 
 
