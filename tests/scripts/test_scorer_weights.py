@@ -14,7 +14,7 @@ def test_the_fit_finds_the_weights_that_ordered_the_pairs():
         pairs.append(Pair("graded", case, *(dict(zip(names, each, strict=True)) for each in rivals)))
     fitted, is_free = fit(pairs), ~np.isin(names, list(PROMISES))
     assert np.corrcoef(fitted[is_free], true[is_free])[0, 1] > 0.95
-    assert all(fitted[names.index(name)] * value > 1 for name, value in PROMISES.items())
+    assert all(fitted[names.index(name)] >= least for name, least in PROMISES.items())
 
 
 def test_every_graded_fault_still_has_a_weight():
