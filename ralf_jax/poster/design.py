@@ -18,8 +18,8 @@ from ralf_jax.poster.view import View
 from ralf_jax.poster.warnings import warnings_of
 from ralf_jax.render.compose import finish
 from ralf_jax.render.encoding import encode_lossy, encode_png
-from ralf_jax.render.fills import panel_color
-from ralf_jax.render.palette import brand_palette
+from ralf_jax.render.fills import fade_color, panel_color
+from ralf_jax.render.palette import Palette, brand_palette
 from ralf_jax.render.psd import to_psd
 from ralf_jax.render.raster import to_image
 from ralf_jax.render.scene import Scene, Words
@@ -52,12 +52,8 @@ class Design:
     ) -> "Design":
         """Chooses whatever colours are still open. It has no score and no references yet."""
         palette = (brand_palette(view.colors) if view.colors else view.palette).in_style(style)
-        if placement.mode == "panel" and not placement.color:
-            contents, rim = (
-                [each.content for each in elements],
-                view.subject.rim(placement.photo, placement.shown),
-            )
-            color = view.fit.color or panel_color(palette, style, contents, rim)
+        if placement.has_panel and not placement.color:
+            color = view.fit.color or _panel_color(view, placement, elements, palette, style)
             placement = placement._replace(color=color)
         ordered = sorted(elements, key=lambda element: element.label != UNDERLAY)
         scene, chosen = finish(view.ground(view.image, placement, view.size), ordered, palette, style)
@@ -129,6 +125,15 @@ class Design:
     @cached_property
     def _pixels(self) -> Image.Image:
         return to_image(self.poster)
+
+
+def _panel_color(
+    view: View, placement: Placement, elements: Sequence[Element], palette: Palette, style: Style
+) -> str:
+    contents, subject = [each.content for each in elements], view.subject
+    if sides := placement.faded_sides(view.size):
+        return fade_color(palette, contents, subject.colors(placement.photo, placement.fading(sides[0])))
+    return panel_color(palette, style, contents, subject.rim(placement.photo, placement.shown))
 
 
 def file_names(stem: str, count: int, formats: Collection[str]) -> list[str]:

@@ -3,7 +3,7 @@
 from ralf_jax.errors import naming
 from ralf_jax.layout.element import Box
 from ralf_jax.poster.corners import corners
-from ralf_jax.poster.framing.divisions import Division, divisions, fitted_room
+from ralf_jax.poster.framing.divisions import Division, divisions, faded, fitted_room
 from ralf_jax.poster.framing.options import Framing, framings
 from ralf_jax.poster.framing.placement import Placement
 from ralf_jax.poster.plan import Plan
@@ -33,7 +33,9 @@ def offered(view: View, plan: Plan, share: float = 1) -> list[Framing]:
     found = [each for each in found if each.side == fit.side] or found if fit.side else found
     if pinned:
         return [Framing(pinned, each, each.stage) for each in found]
-    options = [framing for each in found for framing in framings(view.subject, size, each, fit.mode)]
+    may_fade = fit.mode == "fade" or (fit.mode == "auto" and plan.groups and not view.subject.is_cut_out)
+    fading = list(filter(None, (faded(each, size) for each in found))) if may_fade else []
+    options = [framing for each in found + fading for framing in framings(view.subject, size, each, fit.mode)]
     options += filter(None, [_level_with_inset(plan, each, share) for each in options])
     return options or [framing for each in found for framing in framings(view.subject, size, each, "crop")]
 
@@ -59,7 +61,7 @@ def _may_reframe(view: View, plan: Plan) -> bool:
     has_words = any(group.kind != "logo" for group in plan.groups)
     return (
         view.is_sized
-        or view.fit.mode in ("panel", "extend")
+        or view.fit.mode in ("panel", "fade", "extend")
         or (has_words and not is_tied and view.fit.mode == "auto")
     )
 

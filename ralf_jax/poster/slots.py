@@ -135,10 +135,13 @@ class Slots:
         )
 
     def _within(self, group: int | None) -> Box | None:
-        """Nothing crosses the edge of a panel, and no block takes the subject's corner."""
+        """Nothing crosses the edge of a panel, takes the subject's corner, or leaves a side column."""
         plan, placement, rooms = self.plan, self.framing.placement, self.framing.division.rooms
+        if self._confined and group is not None and (width := self.packing.last_column(group)):
+            room = rooms[0]
+            return room._replace(left=room.left if plan.rtl else room.right - width, width=width)
         is_in_a_corner = self.packing.form == "corner" and group not in (None, *plan.apart)
-        if not (self._confined and (placement.mode == "panel" or is_in_a_corner)):
+        if not (self._confined and (placement.has_panel or is_in_a_corner)):
             return None if group is None else plan.area
         if group in plan.apart:
             inset = _BADGE_INSET * self.packing.gap

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
-from jaxtyping import UInt8
+from jaxtyping import Float, UInt8
 
 from ralf_jax.layout.element import Content, Element
-from ralf_jax.render.color import BLACK, WHITE, contrast, luminance
+from ralf_jax.render.color import BLACK, WHITE, contrast, luminance, rgb
 from ralf_jax.render.contrast import LOST_LOGO, readable, shown_on, span_of
 from ralf_jax.render.logos import versions_of
-from ralf_jax.render.palette import Palette, distance
+from ralf_jax.render.palette import Palette, distance, washes
 from ralf_jax.typeset.members import Frame
 from ralf_jax.typeset.roles import has_words
 from ralf_jax.typeset.style import Style
@@ -19,7 +19,9 @@ _SEAM_DISTANCE = 0.05  # likewise, from the photo beside a panel
 _DIM = 0.12  # a luminance
 _ON_DIM, _ON_LIGHT = 3.2, 1.25  # a button's contrast with its ground
 # A panel keeps the style's tone, or a brand's colour, if its logo shows this well beside the best tone.
-_NEARLY_BEST, _NEARLY_BEST_OF_A_BRAND = 0.85, 0.7
+NEARLY_BEST, _NEARLY_BEST_OF_A_BRAND = 0.85, 0.7
+_FOG = 0.18, 0.25  # the difference in tone from which a fade is foggy, and how much more spoils a poster
+_SHADOW = 0.65  # how much of it counts for a dark fade, which passes for shade
 
 
 def choose_fill(
@@ -71,17 +73,40 @@ def panel_color(
 
     `beside` is the photo's rim. A panel that nearly matches it would look like a seam.
     """
-    bare = [each for each in contents if each.role not in (None, "button", "badge")]
     wanted = palette.panel(style.panel)
     is_dim = span_of(wanted)[0] < 0.3
     others = [palette.tint, palette.light] if is_dim else [palette.panel("deep"), palette.dark]
     fills = [wanted, *([palette.dark] if is_dim else [palette.light, palette.tint]), *others]
-    shown = [min((_shown(fill, content, palette) for content in bare), default=1) for fill in fills]
-    least = max(shown) * (_NEARLY_BEST_OF_A_BRAND if palette.main else _NEARLY_BEST)
-    clear = [fill for fill, each in zip(fills, shown, strict=True) if each >= least]
+    clear = _clear(fills, contents, palette)
     return next(
         (fill for fill in clear if palette.main or distance(fill, beside) >= _SEAM_DISTANCE), clear[0]
     )
+
+
+def fade_color(palette: Palette, contents: Sequence[Content], under: UInt8[np.ndarray, "h w 3"]) -> str:
+    """For a panel that fades over these pixels: the nearest to them on which everything shows."""
+    tones, own = under.mean(-1) / 255, washes(under.reshape(-1, 3))
+    fills = [palette.main] if palette.main else own
+    clear = _clear([*fills, palette.light, palette.dark], contents, palette)
+    # A wash has the photo's own hue, so it goes before a plain colour of about its tone.
+    clear = [fill for fill in clear if fill in own] or clear
+    return min(clear, key=lambda fill: float(fog(rgb(fill).mean() / 255, tones.mean(), tones.var())))
+
+
+def fog(
+    tone: float, mean: Float[np.ndarray, "*n"], variance: Float[np.ndarray, "*n"]
+) -> Float[np.ndarray, "*n"]:
+    """How foggy a fade of this tone looks over a ground: 0 for not at all, and 1 where it spoils a poster."""
+    gap = np.sqrt((tone - mean) ** 2 + np.maximum(variance, 0))
+    return (np.where(tone < mean, _SHADOW, 1) * gap - _FOG[0]).clip(0) / _FOG[1]
+
+
+def _clear(fills: Sequence[str], contents: Sequence[Content], palette: Palette) -> list[str]:
+    """Those on which the logo and any set inks show nearly as well as on the best."""
+    bare = [each for each in contents if each.role not in (None, "button", "badge")]
+    shown = [min((_shown(fill, content, palette) for content in bare), default=1) for fill in fills]
+    least = max(shown) * (_NEARLY_BEST_OF_A_BRAND if palette.main else NEARLY_BEST)
+    return [fill for fill, each in zip(fills, shown, strict=True) if each >= least]
 
 
 def _shown(fill: str, content: Content, palette: Palette) -> float:

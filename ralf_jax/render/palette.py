@@ -15,6 +15,8 @@ _RICH_HUE, _BRIGHT_HUE = np.radians(268), np.radians(92)  # where a photo has no
 _RED_HUE, _AMBER_HUE, _GREEN_HUE = np.radians([36, 55, 148])
 _FAINTEST_HUE, _SECOND_HUE = 2e-6, 0.12  # the least weight: for each pixel, and over the first hue's
 _SAME_HUE = 0.3  # radians
+_PALE_WASHES, _WASH_CHROMA = (0.9, 0.93, 0.955, 0.98), 0.05  # in OKLab
+_DARKER, _DARK_WASH = 0.08, (0.15, 0.29)  # in its lightness: than the photo, and within these
 _HUES = np.radians(np.arange(0, 360, 5))
 
 
@@ -74,6 +76,18 @@ def palette_of(photo: Image.Image) -> Palette:
         rich=from_oklch(0.44, 0.21, main if found and not _is_brown(main) else _RICH_HUE),
         bright=from_oklch(0.9, 0.11, _fresh(main) if found else _BRIGHT_HUE),
     )
+
+
+def washes(pixels: UInt8[np.ndarray, "pixels 3"]) -> list[str]:
+    """Their mean colour, made pale enough for dark words in a few steps, and dark enough for light ones."""
+    lightness, a, b = oklab(pixels).mean(0)
+    chroma, hue = np.hypot(a, b), np.arctan2(b, a)
+    return [
+        *(from_oklch(each, min(chroma, _WASH_CHROMA), hue) for each in _PALE_WASHES),
+        from_oklch(
+            np.clip(lightness - _DARKER, *_DARK_WASH), min(chroma, 0.02 if _is_brown(hue) else 0.07), hue
+        ),
+    ]
 
 
 def _around_each_hue(

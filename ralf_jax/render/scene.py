@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from jaxtyping import Float
@@ -18,6 +18,8 @@ from ralf_jax.typeset.typeface import Typeface
 
 Side = Literal["top", "right", "bottom", "left"]
 Point = tuple[float, float]
+
+SIDES: tuple[Side, ...] = get_args(Side)
 
 _STRIKE_WEIGHT = 0.07  # ems
 _STRIKE_RISE = 0.46  # of the capitals' height, so that it crosses figures and lower case alike

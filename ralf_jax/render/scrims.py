@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import UInt8
@@ -10,7 +10,7 @@ from jaxtyping import UInt8
 from ralf_jax.layout.element import Box
 from ralf_jax.render.color import luminance, rgb
 from ralf_jax.render.contrast import readable
-from ralf_jax.render.scene import Scrim, Side, smoothstep
+from ralf_jax.render.scene import SIDES, Scrim, Side, smoothstep
 
 # Real designers' scrims reach 0.6 to 0.8 at the edge, and fade over half of the picture or more.
 OPACITIES = np.arange(0.15, 0.86, 0.05).round(2)
@@ -60,7 +60,7 @@ def depth_from(side: Side, box: Box, photo: Box) -> float:
 
 def nearest_side(box: Box, photo: Box, deepest: float) -> Side | None:
     """The edge from which a scrim would veil the least of the photo, if it need reach no deeper."""
-    side = min(get_args(Side), key=lambda side: depth_from(side, box, photo))
+    side = min(SIDES, key=lambda side: depth_from(side, box, photo))
     return side if depth_from(side, box, photo) <= deepest else None
 
 
@@ -70,10 +70,14 @@ def scrims(shades: Sequence[Shade], photo: Box) -> list[Scrim]:
     for side, color in dict.fromkeys(shade[:2] for shade in shades):
         own = [shade for shade in shades if shade[:2] == (side, color)]
         depth, opacity = max(shade.depth for shade in own), max(shade.opacity for shade in own)
-        extent = photo.height if side in ("top", "bottom") else photo.width
-        fade = min(_FADE * math.sqrt(photo.area) / extent, 1 - depth)
-        steps = np.linspace(0, 1, _STOPS)
-        shares, levels = depth + fade * steps, opacity * (1 - smoothstep(steps))
-        stops = zip(shares.round(4).tolist(), levels.round(3).tolist(), strict=True)
-        found.append(Scrim(photo, color, side, ((0, opacity), *stops)))
+        found.append(scrim_of(Shade(side, color, depth, opacity), photo, _FADE * math.sqrt(photo.area)))
     return found
+
+
+def scrim_of(shade: Shade, box: Box, fade: float) -> Scrim:
+    """Even as far as the shade's depth, and gone `fade` pixels further."""
+    side, color, depth, opacity = shade
+    extent, steps = box.height if side in ("top", "bottom") else box.width, np.linspace(0, 1, _STOPS)
+    shares, levels = depth + min(fade / extent, 1 - depth) * steps, opacity * (1 - smoothstep(steps))
+    stops = zip(shares.round(4).tolist(), levels.round(3).tolist(), strict=True)
+    return Scrim(box, color, side, ((0, opacity), *stops))

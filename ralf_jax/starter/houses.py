@@ -141,7 +141,7 @@ def _badge(plan: Plan, framing: Framing, group: int, others: Sequence[Box], subj
     """Close beside the subject and off it, by its upper right if it can be."""
     packing, placement = framing.division.packing, framing.placement
     block, gap = packing.blocks[group], packing.gap
-    within = placement.filled.grown(-gap, -gap).overlap(plan.area) if placement.mode == "panel" else plan.area
+    within = placement.filled.grown(-gap, -gap).overlap(plan.area) if placement.has_panel else plan.area
     steps = np.stack(np.meshgrid(*[np.linspace(0, 1, _BADGE_PLACES)] * 2), -1).reshape(-1, 2)
     corners = within[:2] + steps * np.subtract(within[2:], (block.width, block.height)).clip(0)
     edges = np.hstack([corners, corners + np.array([block.width, block.height])])

@@ -17,6 +17,7 @@ Course = Literal["stack", "row", "run on"]  # the last is a stack whose lesser t
 ORNAMENT_ROOM = 2.0  # the gap under a headline that has an ornament, over the plain one
 
 _GAP = 0.58, 0.17  # between two members: ems of the smaller and of the larger
+_UNDER_A_HEADLINE = 0.5  # its ems, at least: more than between its own lines
 _FRAME_GAP = 1.2  # a button or a logo stands off this much further
 _PARAGRAPH_GAP = 1.35  # and so does running text where it takes several lines, lest two texts read as one
 _LINE, _SEVERAL_LINES = 1.15, 1.7  # ems of height
@@ -121,7 +122,7 @@ class Group:
         if pieces is None:
             return None
         strips, flaws = list[_Strip](), sum(piece.flaws for piece in pieces)
-        for piece in pieces:
+        for piece in self._with_badge_first(pieces) if row else pieces:
             is_beside = bool(strips) and (row or self._joins(strips[-1], piece, _is_strip(room)))
             joined = self._beside(strips[-1], piece) if is_beside else None
             if joined and joined.width <= room[0]:
@@ -131,9 +132,9 @@ class Group:
                 return None
             else:
                 # Under the price, a badge would look like a second button.
-                is_lifted = joined and self.members[piece.member].role == "badge"
+                is_lifted = self.members[piece.member].role == "badge" and self._holds_only_a_price(strips)
                 alone = _Strip((piece,), math.ceil(piece.box.width), math.ceil(piece.box.height))
-                strips.insert(-1 if is_lifted else len(strips), alone)
+                strips.insert(0 if is_lifted else len(strips), alone)
                 flaws += _PARTED_PRICE if joined else 0
         tops = [0]
         for upper, lower in pairwise(strips):
@@ -163,6 +164,18 @@ class Group:
             pieces[at] = piece
         return [pieces[at] for at in sorted(pieces)]
 
+    def _with_badge_first(self, pieces: Sequence[Piece]) -> Sequence[Piece]:
+        """Between a price and a button, it would look like a second button."""
+        roles = [self.members[each.member].role for each in pieces]
+        if roles[0] != "price" or ("badge", "button") not in pairwise(roles):
+            return pieces
+        return sorted(pieces, key=lambda each: self.members[each.member].role != "badge")
+
+    def _holds_only_a_price(self, strips: Sequence[_Strip]) -> bool:
+        """With its old price, if it has one."""
+        roles = [self.members[each.member].role for strip in strips for each in strip.pieces]
+        return roles in (["price"], ["price", "old_price"])
+
     def _joins(self, strip: _Strip, piece: Piece, is_strip: bool) -> bool:
         """A price shares its line with its old price and its badge. So do lesser lines that run on."""
         roles = [self.members[each.member].role for each in (*strip.pieces, piece)]
@@ -174,11 +187,11 @@ class Group:
 
     def _beside(self, strip: _Strip, piece: Piece) -> _Strip:
         first, size = strip.pieces[0], min(each.size or math.inf for each in (*strip.pieces, piece))
-        usual = 1 if piece.baseline else _BESIDE_A_FRAME
+        usual = 1 if piece.baseline and strip.pieces[-1].baseline else _BESIDE_A_FRAME
         gap = _BESIDE * min(size, piece.box.height) * _FURTHER.get(self.members[piece.member].role, usual)
         top = first.box.top + (first.box.height - piece.box.height) / 2
-        if first.baseline and piece.baseline:
-            top = first.box.top + first.baseline - piece.baseline
+        if piece.baseline and (bare := next((each for each in strip.pieces if each.baseline), None)):
+            top = bare.box.top + (bare.baseline or 0) - piece.baseline
         else:
             top = round(top)
         pieces = [*strip.pieces, _moved(piece, strip.width + round(gap), top)]
@@ -195,6 +208,8 @@ class Group:
             gap *= _FRAME_GAP
         elif has_ornament(above.role, below.role, style) and scale.is_comfortable and not is_strip:
             gap *= ORNAMENT_ROOM
+        elif above.role == "headline" and scale.is_comfortable and not is_strip:
+            gap = max(gap, _UNDER_A_HEADLINE * sizes[0])
         elif {above.role, below.role} <= {"subhead", "body"} and any(
             strip.height > _SEVERAL_LINES * size for strip, size in zip((upper, lower), sizes, strict=True)
         ):

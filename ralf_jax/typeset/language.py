@@ -33,7 +33,7 @@ _LEADING_WORDS = {
     "pt": "o a os as um uma de do da em no na e com para &",
     "nl": "de het een van in op en met voor &",
 }
-_QUANTITY = regex.compile(rf"(?<=\d\s?)(?:{_SYMBOLS})(?![\w'\u2019-])|µ\w*")
+_QUANTITY = regex.compile(rf"(?<=\d\s?)(?:{_SYMBOLS})(?![\p{{Cased}}\d'\u2019-])|µ\w*")
 _ADDRESS = regex.compile(r"\S+@\S+|\S*\w\.\p{L}{2,}\S*")
 
 

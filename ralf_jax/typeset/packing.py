@@ -105,6 +105,13 @@ class Packing(NamedTuple):
     def gap_before(self, group: int) -> int:
         return _gap_before(group, self.gap, self.legal)
 
+    def last_column(self, group: int) -> int | None:
+        """The width of the last column of a row of several, if this group shares that with others."""
+        for columns in chain(*self.rooms):
+            if len(columns) > 1 and len(columns[-1]) > 1 and group in columns[-1] and 0 not in columns[-1]:
+                return max(self.blocks[at].width for at in columns[-1])
+        return None
+
     def order(self, first: int, second: int) -> Literal["above", "left_of"] | None:
         """How one group comes before another, if it does."""
         places = {

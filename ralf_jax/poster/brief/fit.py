@@ -9,8 +9,9 @@ from ralf_jax.errors import InputError
 from ralf_jax.files.documents import FieldError
 from ralf_jax.layout.element import Box
 from ralf_jax.poster.brief import values
-from ralf_jax.poster.framing.placement import LEAST_FEATHER, Placement
+from ralf_jax.poster.framing.placement import LEAST_FEATHER, Placement, gap_at
 from ralf_jax.poster.framing.sizes import MAX_DPI, MAX_SIDE, MIN_DPI, Size
+from ralf_jax.render.scene import SIDES
 
 
 class Fit(BaseModel):
@@ -18,7 +19,7 @@ class Fit(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    mode: values.Mode = Field(default="auto", description="Crop, extend the background, or add a panel.")
+    mode: values.Mode = Field(default="auto", description="Crop, extend the ground, fade, or add a panel.")
     side: values.CanvasSide | None = Field(default=None, description="Where the words go.")
     color: values.Color | None = Field(default=None, description="The panel's colour.")
     canvas: values.PixelSize | None = Field(default=None, description="The size that the boxes are for.")
@@ -26,12 +27,13 @@ class Fit(BaseModel):
     window: values.PixelBox | None = Field(default=None, description="Where the pinned photo may show.")
     room: values.PixelBox | None = Field(default=None, description="Where the words go beside it.")
     feather: values.Feather | None = Field(default=None, description="How its edges fade into its ground.")
+    fade: int | None = Field(default=None, ge=0, le=MAX_SIDE, description="How far the panel fades over it.")
     dpi: int | None = Field(default=None, ge=MIN_DPI, le=MAX_DPI, description="The canvas's resolution.")
     bleed: int | None = Field(default=None, ge=0, le=MAX_SIDE // 8, description="Drawn beyond each edge.")
 
     @model_validator(mode="after")
     def _makes_sense(self) -> Self:
-        for name in ("canvas", "window", "room", "feather", "dpi", "bleed"):
+        for name in ("canvas", "window", "room", "feather", "fade", "dpi", "bleed"):
             if getattr(self, name) and not self.photo:
                 raise FieldError('needs "photo"', name)
         return self
@@ -48,9 +50,9 @@ class Fit(BaseModel):
         window, room = (Box(*box).overlap(canvas) if box else canvas for box in (self.window, self.room))
         feather: tuple[int, ...] = self.feather or ()
         if not feather and not self.color and photo.overlap(canvas) != canvas:  # the rest needs some ground
-            gaps = photo.top, size.width - photo.right, size.height - photo.bottom, photo.left
+            gaps = (gap_at(side, photo, size) for side in SIDES)
             feather = tuple(math.ceil(LEAST_FEATHER * min(photo[2:])) if gap > 0 else 0 for gap in gaps)
-        placement = Placement(self.mode, photo, window, room, self.color, feather)
+        placement = Placement(self.mode, photo, window, room, self.color, feather, self.fade or 0)
         if not min(placement.shown[2:]):
             raise InputError(f"fit.photo: none of it shows on the {size} canvas")
         return placement

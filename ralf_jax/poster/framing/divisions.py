@@ -5,14 +5,17 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ralf_jax.layout.element import Box
+from ralf_jax.poster.framing.placement import gap_at
 from ralf_jax.poster.framing.sizes import Size
-from ralf_jax.render.scene import Side
+from ralf_jax.render.scene import SIDES, Side
 from ralf_jax.typeset.packing import Packing
 from ralf_jax.typeset.style import Style
 
 _WIDEST_MARGIN = 0.085, 0.125  # of the canvas's width and height
 _LEAST_BAND = 0.15  # of the height
 _DEEPER_BANDS = 0.34, 0.5, 0.66  # for a subject that needs a low window more than the words need room
+_FADE = 0.3, 0.42  # of the root of the canvas's area, and the most of the window
+_VEILED = 0.6  # of the fade, which the subject is aimed clear of
 _DEEPEST_BAND = 0.82
 _SEAM = 0.85  # between the words and a panel's edge, over the margin
 _CLEARANCE = 0.65  # between the words and the stage on a full-bleed photo, likewise
@@ -25,6 +28,7 @@ class Division(NamedTuple):
     window: Box  # of a photo beside a panel; it has no area if the words take the whole canvas
     stage: Box  # for a photo under the words
     area: Box  # inside the margins
+    fade: int = 0  # how far into the window the panel's colour reaches
 
     @property
     def is_column(self) -> bool:
@@ -59,6 +63,25 @@ def usable_area(size: Size, style: Style, inside: Box) -> Box:
 def fitted_room(area: Box, size: Size, style: Style, aspect: float) -> int:
     """The width that is left for words beside a window of this aspect ratio."""
     return math.floor(area.right - aspect * size.height - _SEAM * margins(size, style)[0])
+
+
+def faded(division: Division, size: Size) -> Division | None:
+    """With no seam: the window starts at the words, and the photo comes up slowly in it."""
+    if not division.side:
+        return None
+    at, edges = ("left", "top", "right", "bottom").index(division.side), list(division.window.edges)
+    edges[at] = division.rooms[0].edges[(at + 2) % 4]
+    window = Box.from_edges(*edges)
+    fade = round(min(_FADE[0] * math.sqrt(size.width * size.height), _FADE[1] * window[2 + at % 2]))
+    return division._replace(window=window, stage=unveiled(window, fade, size), fade=fade)
+
+
+def unveiled(window: Box, fade: int, size: Size) -> Box:
+    """The part of a window that is plain to see, where it fades at the edges that are not the canvas's."""
+    depth = round(_VEILED * fade)
+    top, right, bottom, left = (depth if gap_at(side, window, size) > 0 else 0 for side in SIDES)
+    clear = Box.from_edges(window.left + left, window.top + top, window.right - right, window.bottom - bottom)
+    return clear if min(clear[2:]) > 0 else window
 
 
 def divisions(

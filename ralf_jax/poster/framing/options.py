@@ -1,4 +1,4 @@
-"""The framings of a photo: cropped, on its own extended ground, beside a panel, or inside one."""
+"""The framings of a photo: cropped, on its own extended ground, or fading into, beside or inside a panel."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -19,6 +19,7 @@ _ZOOM = 2.2  # over the size at which the whole photo fits: a small subject was 
 _CROP_ZOOMS = 1, 1.15, 1.35
 _HEADROOM = 0.085  # of the stage, above a subject that is too tall for it
 _FEATHER = 0.12  # of the photo's shorter side, where the subject leaves room for that
+_SLOWEST = 1.5  # a fade, over its usual length
 _SMALLEST_WINDOW = 24  # pixels
 
 _CLOSED = (True,) * 4
@@ -38,9 +39,15 @@ def framings(subject: Subject, size: Size, division: Division, mode: FitMode) ->
         for photo in _boxes(subject, stage, window, closed) if min(stage[2:]) >= 1 else ():
             feather = feather_of(subject, photo, window)
             if all(closed) or feather or mode == "extend":
-                yield Framing(Placement(mode, photo, window, room, feather=feather), division, stage)
+                yield Framing(
+                    Placement(mode, photo, window, room, None, feather, division.fade), division, stage
+                )
 
     stage, window = division.stage.overlap(seen), division.window
+    if division.fade:
+        for found in each("fade", window, stage, _CLOSED) if min(window[2:]) >= _SMALLEST_WINDOW else ():
+            yield found._replace(placement=_slowest_fade(subject, found.placement, size))
+        return
     if mode in ("auto", "crop"):
         yield from each("crop", canvas, stage, _CLOSED)
     if mode == "extend":
@@ -56,6 +63,13 @@ def framings(subject: Subject, size: Size, division: Division, mode: FitMode) ->
             yield Framing(
                 Placement("panel", _inset(subject, inset), inset, room), division, inset.overlap(seen)
             )
+
+
+def _slowest_fade(subject: Subject, placement: Placement, size: Size) -> Placement:
+    """The longer a fade, the less it shows, so it goes on as far as the subject."""
+    clear = subject.bounds_on(placement.photo).gap(placement.fading(placement.faded_sides(size)[0], 0))
+    most = _SLOWEST * placement.fade
+    return placement._replace(fade=round(min(max(placement.fade, clear), most) if subject.is_found else most))
 
 
 def placements(subject: Subject, stage: Box, window: Box, canvas: Box) -> Iterator[Placement]:

@@ -11,9 +11,10 @@ from PIL import Image
 from ralf_jax.layout.element import Box
 from ralf_jax.poster.framing.rims import paint_out
 from ralf_jax.poster.framing.sizes import Size
-from ralf_jax.render.scene import Bitmap, Scene, SceneLayer, Shape
+from ralf_jax.render.scene import SIDES, Bitmap, Scene, SceneLayer, Shape, Side
+from ralf_jax.render.scrims import Shade, depth_from, scrim_of
 
-FitMode = Literal["auto", "crop", "extend", "panel"]
+FitMode = Literal["auto", "crop", "extend", "fade", "panel"]
 
 LEAST_FEATHER = 0.012  # of the photo's shorter side
 
@@ -33,9 +34,8 @@ class Placement(NamedTuple):
     window: Box  # the part of the canvas in which the photo may show
     room: Box  # the part that is left for the words
     color: str | None = None  # of the rest of the canvas
-    feather: tuple[
-        int, ...
-    ] = ()  # if the photo's ground is continued: how its top, right, bottom and left fade
+    feather: tuple[int, ...] = ()  # of its top, right, bottom and left, if the photo's ground is continued
+    fade: int = 0  # how far into the window the panel's colour reaches
 
     @classmethod
     def whole(cls, width: int, height: int) -> "Placement":
@@ -51,9 +51,28 @@ class Placement(NamedTuple):
         """What the photo covers, with any extended ground."""
         return self.window if self.feather else self.shown
 
+    @property
+    def has_panel(self) -> bool:
+        return self.mode in ("fade", "panel")
+
+    def faded_sides(self, size: Size) -> list[Side]:
+        """Those of the window that meet the panel, if it fades."""
+        return [side for side in SIDES if self.fade and gap_at(side, self.window, size) > 0]
+
+    def fading(self, side: Side, share: float = 1) -> Box:
+        """The strip of the window at this side, so far into the fade."""
+        edges, at = list(self.window.edges), (SIDES.index(side) + 1) % 4
+        edges[(at + 2) % 4] = edges[at] + share * (self.fade if at < 2 else -self.fade)
+        return Box.from_edges(*edges).overlap(self.window)
+
     def to_dict(self) -> dict[str, Any]:
         fields = self._asdict().items()
         return {name: list(value) if isinstance(value, tuple) else value for name, value in fields if value}
+
+
+def gap_at(side: Side, box: Box, size: Size) -> float:
+    """From the box to this side of the canvas."""
+    return (box.top, size.width - box.right, size.height - box.bottom, box.left)[SIDES.index(side)]
 
 
 def ground_scene(photo: Image.Image, placement: Placement, size: Size) -> Scene:
@@ -66,7 +85,11 @@ def ground_scene(photo: Image.Image, placement: Placement, size: Size) -> Scene:
         layers.append(SceneLayer("ground", (ground,)))
     top, right, bottom, left = placement.feather or (0, 0, 0, 0)
     bitmap = Bitmap(photo, placement.photo, placement.filled, (top, right, bottom, left))
-    return Scene((size.width, size.height), (*layers, SceneLayer("photo", (bitmap,))), size.dpi, size.bleed)
+    layers.append(SceneLayer("photo", (bitmap,)))
+    for side in placement.faded_sides(size) if placement.color else ():
+        shade = Shade(side, str(placement.color), depth_from(side, placement.fading(side, 0), canvas), 1)
+        layers.append(SceneLayer("fade", (scrim_of(shade, canvas, placement.fade),)))
+    return Scene((size.width, size.height), tuple(layers), size.dpi, size.bleed)
 
 
 def onto_canvas(values: np.ndarray, placement: Placement, size: Size, grid: tuple[int, int]) -> np.ndarray:

@@ -156,11 +156,14 @@ class Subject:
         near = (self.density("solid", photo, around) * area(around) / reach**2).clip(0, 1)
         return near if self.is_found else np.zeros_like(near)
 
+    def colors(self, photo: Box, box: Box) -> UInt8[np.ndarray, "h w 3"]:
+        cells = _fractions(np.array(photo.edges), np.array(box.edges)) * GRID
+        left, top, right, bottom = cells.astype(int).clip(0, GRID - 1)
+        return self.pixels[top : bottom + 1, left : right + 1]
+
     def rim(self, photo: Box, shown: Box) -> UInt8[np.ndarray, "pixels 3"]:
         """The colours round the part of the photo that is shown."""
-        cells = _fractions(np.array(photo.edges), np.array(shown.edges)) * GRID
-        left, top, right, bottom = cells.astype(int).clip(0, GRID - 1)
-        part = self.pixels[top : bottom + 1, left : right + 1]
+        part = self.colors(photo, shown)
         return np.concatenate([part[0], part[-1], part[:, 0], part[:, -1]])
 
     def mean(self, name: str, photo: BoxEdges, boxes: BoxEdges) -> Float[np.ndarray, "..."]:

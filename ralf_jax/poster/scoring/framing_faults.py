@@ -40,9 +40,16 @@ def framing_faults(view: View, framings: Sequence[Framing], has_words: bool, rtl
         [(p.photo.edges, p.window.edges, stage.edges, each.window.edges) for p, each, stage in framings],
         float,
     ).swapaxes(0, 1)
-    is_panel, is_extended, is_band, is_column, is_corner = np.array(
+    is_panel, is_faded, is_extended, is_band, is_column, is_corner = np.array(
         [
-            (p.mode == "panel", bool(p.feather), each.is_band, each.is_column, each.packing.form == "corner")
+            (
+                p.has_panel,
+                bool(p.fade),
+                bool(p.feather),
+                each.is_band,
+                each.is_column,
+                each.packing.form == "corner",
+            )
             for p, each, _ in framings
         ]
     ).T
@@ -54,18 +61,21 @@ def framing_faults(view: View, framings: Sequence[Framing], has_words: bool, rtl
     unlevel = abs(1 - extent[:, 1] / [each.division.rooms[0].height for each in framings]) / _LEVEL
     full_photo = min(_FULL_PHOTO[0] * area(canvas), _FULL_PHOTO[1] * min(size[:2]) ** 2)
     words = _of_divisions(view, framings, has_words, rtl)
+    # Of a photo that fades, only the part on the stage is plain to see.
+    clear = np.array([(each.stage if p.fade else p.filled).edges for p, each, _ in framings], float)
     return {
         **words,
         **cut_faults(subject, size, photo, shown),
-        **_of_the_subject(view, photo, shown, filled, stage, is_band),
+        **_of_the_subject(view, photo, shown, clear, stage, is_band),
         **_of_the_ground(subject, shown, filled),
         "empty room": words["empty room"] * np.where(is_panel, 1, _OVER_A_PHOTO),
         "void": np.array([emptiness(_likely_void(each, view)) for each in framings]),
         "thin photo": np.log(extent.max(-1) / extent.min(-1) / _THIN).clip(0) / math.log(1.5),
-        "small photo": np.log(full_photo / area(filled).clip(1)).clip(0),
+        "small photo": np.log(full_photo / area(clear).clip(1)).clip(0),
         "enlarged": np.log((photo[:, 2] - photo[:, 0]) / subject.size[0] / SHARP).clip(0),
         "reframed": np.where((photo != canvas).any(-1) & (not view.is_sized), 1.0, 0.0),
-        "panel": np.where(is_panel, 1.0, 0.0),
+        "panel": np.where(is_panel & ~is_faded, 1.0, 0.0),
+        "fade": np.where(is_faded, 1.0, 0.0),
         "corner panel": np.where(is_panel & is_corner, 1.0, 0.0),
         "dead panel": 5 * (1 - (area(filled) + area(safe) - intersection(filled, safe)) / area(canvas)),
         "inset": np.where(is_inset, 1.0, 0.0),

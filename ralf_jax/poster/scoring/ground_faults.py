@@ -11,9 +11,11 @@ from ralf_jax.layout.boxes import area, intersection, overlap
 from ralf_jax.layout.element import Content
 from ralf_jax.poster.framing.placement import Placement
 from ralf_jax.poster.scoring.cut_faults import Faults
+from ralf_jax.poster.scoring.fade_faults import fade_faults
 from ralf_jax.poster.view import View
 from ralf_jax.render.color import contrast, luminance, rgb
 from ralf_jax.render.contrast import BODY_CONTRAST, FAINT_LOGO, LOST_LOGO, shown_on, weight_of
+from ralf_jax.render.fills import NEARLY_BEST
 from ralf_jax.render.logos import Logo, versions_of
 from ralf_jax.render.shading import MOST_FOR_A_LOGO, PALE_COST, PLATE_COST
 from ralf_jax.typeset.scale import USUAL_LOGO_WEIGHT
@@ -26,6 +28,7 @@ _DULL = 0.53, 0.2  # the tone on which no ink stands out, and how far to either 
 _GREYS = np.linspace(0, 1, 12)
 _GAMMA = 2.2
 _MIDDLE = 0.18  # the luminance between a dark ink and a light one
+_PALE_PANEL, _DARK_PANEL = 0.93, 0.12  # tones
 _VEIL_STEPS = 11
 _FADE = 0.15  # of the root of the canvas's area: how far past the words a scrim is still plain to see
 
@@ -40,13 +43,14 @@ class Boxes(NamedTuple):
 
 class Ground:
     def __init__(self, view: View, contents: Sequence[Content]) -> None:
-        self._subject, self._size = view.subject, view.size[:2]
+        self._subject, self._size = view.subject, view.size
         inks = [each.color for each in contents if each.color and each.role not in (None, "button", "badge")]
         self._inks = [float(luminance(rgb(ink))) for ink in inks[:1]] or [0.95, 0.012]
         logo = next((each for each in contents if each.image), Content())
         versions = versions_of(logo)
         shown = [shown_on(versions, grey**_GAMMA) for grey in _GREYS]
         self._logo = np.divide(shown, max(*shown, 1e-9))  # over its best on any ground
+        self._tones = _panel_tones(self._inks, self._logo)
         self._faintness = np.min([*map(_faintness, versions)] or [0 * _GREYS], 0)
 
     def faults(self, placements: Sequence[Placement], boxes: Boxes) -> Faults:
@@ -73,13 +77,16 @@ class Ground:
         lost = 1 - np.mean(
             [np.interp(each, _GREYS, self._logo) for each in (tone - spread / 2, tone + spread / 2)], 0
         )
-        around = overlap(edges + _FADE * math.sqrt(math.prod(self._size)) * np.array([-1, -1, 1, 1]), shown)
+        around = overlap(
+            edges + _FADE * math.sqrt(math.prod(self._size[:2])) * np.array([-1, -1, 1, 1]), shown
+        )
         near = subject.share("kept", photo, around) * (on_photo > 0)
         weights = areas / areas.sum(-1, keepdims=True).clip(1e-9)
         matters = 1.0 if subject.is_found else 0.0
         return {
+            **fade_faults(subject, self._size, placements, self._tones),
             "covered": matters * np.log1p(covered / _COVERED),
-            "touching": (subject.touched(photo, shown, edges, self._size) * (on_ground > 0)).max(-1),
+            "touching": (subject.touched(photo, shown, edges, self._size[:2]) * (on_ground > 0)).max(-1),
             "covered head": np.sqrt(heads / _COVERED).clip(0, 3),
             "crowded subject": matters
             * (4 * (halo * weights).sum(-1) + (halo * np.maximum(boxes.words, boxes.logos)).max(-1)),
@@ -124,6 +131,13 @@ class Ground:
         steps = np.linspace(0, 1, _VEIL_STEPS)
         tones = tone[..., None] + steps * ((1 if is_pale else 0) - tone[..., None])
         return np.where(np.interp(tones, _GREYS, self._logo) >= FAINT_LOGO, steps, 1).min(-1)
+
+
+def _panel_tones(inks: Sequence[float], logo: Float[np.ndarray, " greys"]) -> list[float]:
+    """Those that suit one of the inks, and the logo too if any does."""
+    tones = [_PALE_PANEL if ink <= _MIDDLE else _DARK_PANEL for ink in inks]
+    shown = np.interp(tones, _GREYS, logo)
+    return [tone for tone, each in zip(tones, shown, strict=True) if each >= NEARLY_BEST * shown.max()]
 
 
 def _faintness(logo: Logo) -> Float[np.ndarray, " greys"]:

@@ -130,7 +130,8 @@ class Scorer:
 
     def _of_framings(self, plan: Plan, framings: Sequence[Framing]) -> Faults:
         faults = framing_faults(self.view, framings, bool(plan.groups), plan.rtl)
-        return faults | {f"not {self._library} framing": self._precedent.other_framing(faults["panel"])}
+        panels = faults["panel"] + faults["fade"] / 2  # it is as much a full-bleed photo as a panel
+        return faults | {f"not {self._library} framing": self._precedent.other_framing(panels)}
 
     def _of_sides(self, plan: Plan, boxes: Boxes) -> Faults:
         counted = (boxes.words > 0) | ~boxes.words.any(-1, keepdims=True)

@@ -87,6 +87,7 @@ class Arrangement(_Record):
 
     frame: values.PixelBox  # which every photo is fitted to
     stage: values.PixelBox | None = None  # for the subject, where the words lie on the photo
+    fade: int = Field(default=0, ge=0, le=MAX_SIDE)  # how far into the frame the ground's colour reaches
     areas: tuple[Area, ...] = ()
     boxes: dict[values.Name, values.PixelBox] = {}  # of what does not flow, such as a logo or a round badge
     font_sizes: dict[values.Name, values.FontSize] = {}
@@ -124,7 +125,11 @@ class Arrangement(_Record):
             return area.model_copy(update={"blocks": blocks, "anchor": anchor})
 
         sizes = {name: round(size * least, 1) for name, size in self.font_sizes.items()}
-        changes = {"areas": tuple(map(spaced, self.areas)), "font_sizes": sizes}
+        changes = {
+            "areas": tuple(map(spaced, self.areas)),
+            "font_sizes": sizes,
+            "fade": round(self.fade * least),
+        }
         return self.model_copy(update=changes)._with_boxes(stretched)
 
     def _with_boxes(self, change: Callable[[Box], Box]) -> "Arrangement":

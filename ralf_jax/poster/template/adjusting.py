@@ -116,7 +116,8 @@ def _arranged(plan: Plan, edited: Design, before: Design | None, kept: Arrangeme
     headline = max((each.content.font_size or 0 for each in edited.elements), default=0)
     gap = plan.scales[0]._replace(headline=headline or plan.scales[0].headline).gap(plan.style)
     if not kept:
-        return trace(blocks, fixed, frame, plan.area, plan.size, plan.style, gap)
+        found = trace(blocks, fixed, frame, plan.area, plan.size, plan.style, gap)
+        return found.model_copy(update={"fade": edited.placement.fade})
     for at, each in enumerate(fixed):  # a badge may have stood aside for this photo
         if frame == kept.frame and each.id in kept.boxes and each.id in old and old[each.id].box == each.box:
             fixed[at] = replace(each, box=Box(*kept.boxes[each.id]))
@@ -137,7 +138,8 @@ def _arranged(plan: Plan, edited: Design, before: Design | None, kept: Arrangeme
         for name, size in found.font_sizes.items()
         if name not in old or name not in kept.font_sizes or old[name].content.font_size != size
     }
-    return found.model_copy(update={"font_sizes": kept.font_sizes | changed, "areas": (*found.areas, *blank)})
+    sizes, areas = kept.font_sizes | changed, (*found.areas, *blank)
+    return found.model_copy(update={"font_sizes": sizes, "areas": areas, "fade": edited.placement.fade})
 
 
 def _shape(element: Element) -> tuple[object, ...]:

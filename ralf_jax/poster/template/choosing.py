@@ -191,7 +191,7 @@ class Chooser:
             elements[at] = elements[at].with_content(
                 color=part.content.color, underlay_color=part.content.underlay_color
             )
-        if placement.mode == "panel":
+        if placement.has_panel:
             placement = placement._replace(color=lead.fit.color or template.ground)
         # Words that lie on the photo need its tones, and those on a panel only a ground like most photos'.
         picture = (
@@ -307,6 +307,6 @@ def traced(candidate: Candidate) -> Arrangement:
         flowing.update(own)
     fixed = [element for at, element in enumerate(elements) if at not in flowing]
     placement, division = slots.framing.placement, slots.framing.division
-    frame = division.window if placement.mode == "panel" else Box(0, 0, *plan.size[:2])
+    frame = division.window if placement.has_panel else Box(0, 0, *plan.size[:2])
     found = trace(blocks, fixed, frame, plan.area, plan.size, plan.style, slots.packing.gap)
-    return found.model_copy(update={"omit": candidate.left_out[::-1]})
+    return found.model_copy(update={"omit": candidate.left_out[::-1], "fade": division.fade})

@@ -65,13 +65,15 @@ def options(view: View, division: Division, badges: Sequence[Box] = ()) -> list[
             Placement("crop", covering(subject, window, window), window, room), division, window
         )
         return [each for each in found if each.placement.mode != "panel"] or [covered]
-    stage = window.overlap(view.size.seen_box)
+    stage = (division.stage if division.fade else window).overlap(view.size.seen_box)
     stage = stage if min(stage[2:]) >= 1 else window
     stages = [stage, *(each for badge in badges for each in _clear_of(badge, stage))]
     ways = {
         way._replace(room=room): None for aim in stages for way in placements(subject, aim, window, canvas)
     }
     filling = [way for way in ways if way.filled == window]
+    if division.fade:  # a photo that fell short of its frame would show an edge
+        return [Framing(way._replace(mode="fade", fade=division.fade), division, stage) for way in filling]
     whole = _whole(subject, window, stage, room, canvas)
     is_sliver = filling and 0 < 1 - whole.filled.area / window.area < _SLIVER
     return [Framing(way, division, stage) for way in (filling if is_sliver else [*filling, whole])]

@@ -11,7 +11,7 @@ _TALL = 0.7  # of the canvas's height: a lowered frame with less floats, and a c
 
 def insets(divisions: Sequence[Division], height: int) -> list[Division]:
     """Lowered in their column, on a canvas so high."""
-    columns = [each for each in divisions if each.is_column and each.window.width < each.area.width]
+    columns = [e for e in divisions if e.is_column and e.window.width < e.area.width and not e.fade]
     has_corner = any(each.packing.form == "corner" for each in divisions)
     lowered = (lower for each in columns for lower in _lowered(each))
     return [each for each in lowered if not has_corner or each.window.height >= _TALL * height]

@@ -101,7 +101,7 @@ class Jury(Scorer):
         placement, division, _ = framing
         if self.view.fit.photo:
             return division._replace(window=placement.window)
-        if placement.mode == "panel":
+        if placement.has_panel:
             return division
         return division._replace(window=Box(0, 0, *self.view.size[:2]))
 

@@ -12,7 +12,7 @@ from ralf_jax.poster.brief.spec import Spec
 from ralf_jax.poster.design import Design
 from ralf_jax.poster.designer import SCORE_SCALE, BriefLike, Designer
 from ralf_jax.poster.drafts import spec_at
-from ralf_jax.poster.framing.divisions import Division, usable_area
+from ralf_jax.poster.framing.divisions import Division, unveiled, usable_area
 from ralf_jax.poster.framing.sizes import Size, SizeLike, parse_size
 from ralf_jax.poster.template import Arrangement, Template, pixels
 from ralf_jax.poster.template.colors import ground_for, ink_for, is_on_brand, treated
@@ -60,7 +60,7 @@ def pour(
     framing, cost, places = fitted(view, division, others, [each.box for each in badges])
     moved = {each.id: replace(each, box=box) for each, box in zip(badges, places, strict=True)}
     placement = framing.placement
-    placement = placement._replace(color=ground) if placement.mode == "panel" else placement
+    placement = placement._replace(color=ground) if placement.has_panel else placement
     design = Design.of(view, placement, [moved.get(each.id, each) for each in elements], style, left_out)
     notes = (
         f"{name!r} is too long for the template, and has {share:.0%} of its type size"
@@ -161,7 +161,8 @@ def division_of(
 ) -> Division:
     frame, area = Box(*arrangement.frame), usable_area(size, style, spec.inside)
     room = Box(*pixels(Box.around([*(Box(*each.box) for each in arrangement.areas), *boxes] or [area])))
-    return Division(_SET, None, (room,), frame, Box(*(arrangement.stage or frame)), area)
+    stage = Box(*arrangement.stage) if arrangement.stage else unveiled(frame, arrangement.fade, size)
+    return Division(_SET, None, (room,), frame, stage, area, arrangement.fade)
 
 
 def _own_layout(designer: Designer, template: Template, view: View, brief: Brief) -> Design:
@@ -172,7 +173,7 @@ def _own_layout(designer: Designer, template: Template, view: View, brief: Brief
         if arrangement and is_mirrored(template, brief):
             arrangement = arrangement.mirrored(view.size.width)
         side = fit.side or (_side(Box(*arrangement.frame), view.size) if arrangement else None)
-        fit = Fit(mode="panel", side=side)
+        fit = Fit(mode="fade" if arrangement and arrangement.fade else "panel", side=side)
     spec = spec_at(brief, view.size, designer.model.labels, ())
     names = other_ids(template, spec)
     treatments = {names.get(name, name): each for name, each in template.elements.items()}

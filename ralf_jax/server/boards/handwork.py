@@ -117,4 +117,4 @@ def reframed(view: View, placement: Placement, hand: Hand) -> Placement:
         is_continued = placement.feather or placement.mode == "extend"
         feather = feather_of(view.subject, photo, window) if is_continued else ()
         placement = placement._replace(photo=photo, feather=feather)
-    return placement._replace(color=hand.ground) if hand.ground and placement.mode == "panel" else placement
+    return placement._replace(color=hand.ground) if hand.ground and placement.has_panel else placement
