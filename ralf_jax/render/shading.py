@@ -25,7 +25,8 @@ PALE_COST, _SECOND_COLOR_COST, PLATE_COST = 0.12, 0.3, 0.9
 _BRAND_BONUS = 0.3  # of a brand's own colour, over black or white
 _DEEPEST, _DEEPEST_SHARED = 0.72, 0.62  # of the photo: how far a scrim may reach for one block, and for more
 _CALMER = 0.12  # opacity beyond the least, which would leave the ground muddy
-MOST_FOR_A_LOGO = 0.7  # opacity
+MOST_FOR_A_LOGO = 0.5  # opacity
+MURKY = 0.28  # a luminance: on less, a dark ink can reach WCAG's ratio and still be hard to read
 _CLEAR_LOGO = 0.8  # of its best visibility, which a scrim aims at
 
 
@@ -34,15 +35,25 @@ class _Words(NamedTuple):
     grounds: Sequence[LineGround]
 
     def is_clear(self, palette: Palette) -> bool:
-        return bool(common_ink(self.grounds, palette))
+        ink = common_ink(self.grounds, palette)
+        return bool(ink) and not self._murk(WHITE, str(ink))
 
     def opacity(self, color: str, ink: str) -> float:
         if any(is_light(each.color or ink) != is_light(ink) for each in self.grounds):
             return math.inf
-        if all(each.carries(ink, 1) for each in self.grounds):
-            return 0
-        least = max(least_opacity(color, each.color or ink, each.pixels, each.ratio) for each in self.grounds)
-        return max(least, min(least + _CALMER, OPACITIES[-1]))
+        least = self._murk(color, ink)
+        if not all(each.carries(ink, 1) for each in self.grounds):
+            least = max(
+                least, *(least_opacity(color, e.color or ink, e.pixels, e.ratio) for e in self.grounds)
+            )
+        return max(least, min(least + _CALMER, OPACITIES[-1])) if least else 0
+
+    def _murk(self, color: str, ink: str) -> float:
+        """The opacity that lightens the usual ground of each line in a dark ink enough."""
+        dark = [each.pixels for each in self.grounds if each.pixels.size and not is_light(each.color or ink)]
+        usual = np.reshape([np.median(each[::4, ::4], (0, 1)) for each in dark], (-1, 3)).astype(np.uint8)
+        clear = (step for step in (0, *OPACITIES) if (luminance(veiled(usual, color, step)) >= MURKY).all())
+        return next(clear, math.inf)
 
 
 class _Logo(NamedTuple):

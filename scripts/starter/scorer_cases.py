@@ -2,13 +2,15 @@
 
 python -m scripts.starter.scorer_cases DATA --out DIR [--first 0] [--sheets 30]
 
-Each row of a sheet is one case. Write a digit for each poster into the `grades` of DIR/cases.jsonl: 3 is
-good, 2 could be sent out, 1 could not, and 0 is spoilt. Then add those lines to scorer_cases.jsonl.
+Each row of a sheet is one case, after its photo. Write a digit for each poster into the `grades` of
+DIR/cases.jsonl: 3 is good, 2 could be sent out, 1 could not, and 0 is spoilt. Then add those lines to
+scorer_cases.jsonl.
 """
 
 import argparse
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -47,11 +49,19 @@ SHEETS = {
 
 _RIVALS, _CANDIDATES = 4, 32
 _DOUBT = 0.7  # the spread of the log of each weight, under which a rival is the best
-_AGAINST_A_PANEL = 5  # for one rival, so that full-bleed photos are graded where they are doubtful too
+_AGAINST_A_PANEL = 8  # for one rival, so that full-bleed photos are graded where they are doubtful too
+_FOR_A_FADE = 2  # likewise, for another
 _SEEN = 4  # the cost of being like an earlier rival
-_FOLDERS = {"photos": 0.5, "products-studio": 0.25, "products-outdoor": 0.2, "products-clothing": 0.05}
+_FOLDERS = {"photos": 0.62, "products-studio": 0.14, "products-outdoor": 0.14, "products-clothing": 0.1}
 _OPTIONAL = ("kicker", "subhead", "body", "badge"), ("kicker", "body"), ("kicker",)
-_DRAWN_LOGOS = 0.7  # of the cases
+_WITH_A_LOGO, _WITH_A_BRAND, _DRAWN_LOGOS = 0.85, 0.2, 0.7  # of the cases
+_BRANDS = (
+    ["#12263a", "#f4a259"],
+    ["#b3192b", "#fff4e6"],
+    ["#1f4d3a", "#f3eee2", "#d9a441"],
+    ["#4b2a99", "#ffd23f"],
+)
+_SOURCE = 64  # pixels across the photo as it came
 
 
 def draw_case(
@@ -64,13 +74,16 @@ def draw_case(
     logo = (
         draw_logo(folder / "logo.png", rng) if rng.random() < _DRAWN_LOGOS else EXAMPLES / rng.choice(LOGOS)
     )
-    brief = load_brief([{"role": "logo", "image": str(logo)}, *elements] if texts else None)
-    view = designer.fit(designer.look(photo), size, brief)
+    logos = [{"role": "logo", "image": str(logo)}] if rng.random() < _WITH_A_LOGO else []
+    brand = {"palette": _BRANDS[rng.integers(len(_BRANDS))]} if rng.random() < _WITH_A_BRAND else {}
+    brief = load_brief({"elements": logos + elements} | brand if texts else None)
+    view = replace(designer.fit(designer.look(photo), size, brief), colors=brief.palette)
     rivals: list[tuple[Candidate, dict[str, float]]] = []
-    bolder = rng.integers(_RIVALS)
+    bolder, softer = rng.choice(_RIVALS, 2, replace=False)
     for rival in range(_RIVALS):
         doubted = {name: (weight + 0.1) * rng.lognormal(0, _DOUBT) for name, weight in weights().items()}
-        doubted["panel"] += _AGAINST_A_PANEL if rival == bolder else 0
+        doubted["panel"] += _AGAINST_A_PANEL if rival in (bolder, softer) else 0
+        doubted["fade"] += _AGAINST_A_PANEL if rival == bolder else -_FOR_A_FADE if rival == softer else 0
         with patch.dict(weights(), doubted):  # they also choose the framings that are sampled on
             found, scorer, _ = designer.sample(view, brief, 1, seed + rival, _CANDIDATES)  # another style
             faults = scorer.faults(found)
@@ -112,11 +125,14 @@ def _nonzero(faults: dict[str, Any]) -> dict[str, float]:
 
 def _row(designs: Sequence[Design], cell: tuple[int, int], number: int) -> Image.Image:
     across = 2 if cell[0] > 4 * cell[1] else _RIVALS
-    row = Image.new("RGB", (across * (cell[0] + 4) + 26, _RIVALS // across * (cell[1] + 4) + 8), "grey")
+    row = Image.new(
+        "RGB", (across * (cell[0] + 4) + _SOURCE + 4, _RIVALS // across * (cell[1] + 4) + 8), "grey"
+    )
     for at, design in enumerate(designs):
-        corner = 26 + at % across * (cell[0] + 4), at // across * (cell[1] + 4)
+        corner = _SOURCE + 4 + at % across * (cell[0] + 4), at // across * (cell[1] + 4)
         row.paste(ImageOps.contain(design.to_image(), cell, Image.Resampling.LANCZOS), corner)
-    ImageDraw.Draw(row).text((1, 1), str(number), font_size=10)
+    row.paste(ImageOps.contain(designs[0].view.image, (_SOURCE, _SOURCE)), (0, 18))
+    ImageDraw.Draw(row).text((1, 1), str(number), "yellow", font_size=14)
     return row
 
 

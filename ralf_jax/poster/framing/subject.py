@@ -30,6 +30,7 @@ _WHOLE = 0.28  # of what is salient: so much that touches no edge is the subject
 _BUST, _BESIDE_A_HEAD = 1.6, 0.12  # in a head's heights: from its top to the chest, and the air at its sides
 _WAIST = 1.7  # over the height of that
 _ARM, _TALLEST = 2.6, 7  # in a head's heights: how far a person reaches to the side of it, and stands
+_GAPS, _UNBROKEN = 0.15, 0.4  # of its width, may be shallower than this share of a subject's usual depth
 _LEAST_HEAD = 26  # pixels of height at which a face can be made out
 _HALO, _RIM = 3.5, 22  # cells
 
@@ -131,8 +132,10 @@ class Subject:
 
     @cached_property
     def runs_across(self) -> bool:
-        """It runs off both sides, as a wall of shelves or a range of hills does."""
-        return self.is_close_up and bool(self.cut_off[1] and self.cut_off[3])
+        """It runs off both sides and through the middle, as a wall of shelves or a range of hills does."""
+        depths = self._maps["kept"].sum(0)
+        is_unbroken = np.quantile(depths, _GAPS) > _UNBROKEN * np.median(depths)
+        return self.is_close_up and bool(self.cut_off[1] and self.cut_off[3] and is_unbroken)
 
     @property
     def narrowest(self) -> float:

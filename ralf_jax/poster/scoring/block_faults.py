@@ -61,7 +61,7 @@ class Blocks:
         slots, plan, view = self._candidate.slots, self._plan, self._view
         size, subject, placement = view.size[:2], view.subject, slots.framing.placement
         gap = slots.packing.gap if plan.groups else WORDLESS_GAP * math.sqrt(math.prod(size))
-        frames = slots.rooms if placement.has_panel else [plan.area]
+        frames = slots.rooms if placement.mode == "panel" else [plan.area]
         faults = layout_faults(self._boxes, self._read, self._logos, slots.rooms, size, gap, frames)
         if not plan.groups:
             faults["out of order"] *= _WORDLESS_ORDER

@@ -14,10 +14,10 @@ from ralf_jax.poster.scoring.cut_faults import Faults
 from ralf_jax.poster.scoring.fade_faults import fade_faults
 from ralf_jax.poster.view import View
 from ralf_jax.render.color import contrast, luminance, rgb
-from ralf_jax.render.contrast import BODY_CONTRAST, FAINT_LOGO, LOST_LOGO, shown_on, weight_of
+from ralf_jax.render.contrast import BODY_CONTRAST, FAINT_LOGO, LOST_LOGO, shown_on, visibility_on, weight_of
 from ralf_jax.render.fills import NEARLY_BEST
 from ralf_jax.render.logos import Logo, versions_of
-from ralf_jax.render.shading import MOST_FOR_A_LOGO, PALE_COST, PLATE_COST
+from ralf_jax.render.shading import MOST_FOR_A_LOGO, MURKY, PALE_COST, PLATE_COST
 from ralf_jax.typeset.scale import USUAL_LOGO_WEIGHT
 
 _COVERED = 0.05  # of the subject under the elements spoils a poster
@@ -29,6 +29,8 @@ _GREYS = np.linspace(0, 1, 12)
 _GAMMA = 2.2
 _MIDDLE = 0.18  # the luminance between a dark ink and a light one
 _PALE_PANEL, _DARK_PANEL = 0.93, 0.12  # tones
+_PLAIN_LOGO = 0.92  # of its best visibility, as on a usual panel
+_PLATED = 0.5  # how faint a logo counts as, once it is lost and gets a plate
 _VEIL_STEPS = 11
 _FADE = 0.15  # of the root of the canvas's area: how far past the words a scrim is still plain to see
 
@@ -74,9 +76,9 @@ class Ground:
         shift = veil * (is_pale - tone)
         tone, spread, clutter = tone + shift, (1 - veil) * spread, (1 - veil) * clutter
         clutter = np.maximum(clutter, (spread - _MOTTLED) * on_photo)  # large shapes have few edges
-        lost = 1 - np.mean(
-            [np.interp(each, _GREYS, self._logo) for each in (tone - spread / 2, tone + spread / 2)], 0
-        )
+        shows = np.interp([tone - spread / 2, tone + spread / 2], _GREYS, self._logo).mean(0)
+        lost = ((_PLAIN_LOGO - shows) / (_PLAIN_LOGO - LOST_LOGO)).clip(0, 1)
+        faint = np.where(lost < 1, np.interp(tone, _GREYS, self._faintness), _PLATED)
         around = overlap(
             edges + _FADE * math.sqrt(math.prod(self._size[:2])) * np.array([-1, -1, 1, 1]), shown
         )
@@ -97,8 +99,8 @@ class Ground:
             "dark scrim": (3 * shift.clip(max=0).min(-1)) ** 2,
             "veiled subject": matters * 4 * (veil * near).max(-1),
             "dull ground": (np.exp(-(((tone - _DULL[0]) / _DULL[1]) ** 2)) * on_ground * boxes.words).max(-1),
-            "lost logo": ((lost / (1 - LOST_LOGO)).clip(0, 1) * on_ground * boxes.logos).max(-1),
-            "faint logo": (np.interp(tone, _GREYS, self._faintness) * on_ground * boxes.logos).max(-1),
+            "lost logo": (lost * on_ground * boxes.logos).max(-1),
+            "faint logo": (faint * on_ground * boxes.logos).max(-1),
             "seam": _SEAM * np.count_nonzero((on_ground > 0.01) & (on_ground < 0.99), -1),
         }
 
@@ -141,9 +143,11 @@ def _panel_tones(inks: Sequence[float], logo: Float[np.ndarray, " greys"]) -> li
 
 
 def _faintness(logo: Logo) -> Float[np.ndarray, " greys"]:
-    """How much of its best contrast it loses on each ground. A thin or pale logo can spare less."""
-    ratios = np.log(contrast(np.median(logo.tones[0]), _GREYS**_GAMMA))
-    return 2 * (1 - ratios / ratios.max()) * min(2, USUAL_LOGO_WEIGHT / max(weight_of(logo), 1e-3))
+    """How much contrast it loses on each ground, beside a panel. A thin or pale logo can spare less."""
+    panel = max(_PALE_PANEL, _DARK_PANEL, key=lambda tone: visibility_on(logo, tone**_GAMMA))
+    *ratios, best = np.log(contrast(np.median(logo.tones[0]), np.append(_GREYS, panel) ** _GAMMA))
+    loss = (1 - np.divide(ratios, max(best, 1e-3))).clip(0)
+    return 2 * loss * min(2, USUAL_LOGO_WEIGHT / max(weight_of(logo), 1e-3))
 
 
 def _veil(ink: float, low: np.ndarray, high: np.ndarray) -> np.ndarray:
@@ -151,5 +155,5 @@ def _veil(ink: float, low: np.ndarray, high: np.ndarray) -> np.ndarray:
     if ink > _MIDDLE:
         most = max((ink + 0.05) / BODY_CONTRAST - 0.05, 0) ** (1 / _GAMMA)
         return ((high - most) / high.clip(1e-3)).clip(0)
-    least = min((ink + 0.05) * BODY_CONTRAST - 0.05, 1) ** (1 / _GAMMA)
+    least = np.clip((ink + 0.05) * BODY_CONTRAST - 0.05, MURKY, 1) ** (1 / _GAMMA)
     return ((least - low) / (1 - low).clip(1e-3)).clip(0)
