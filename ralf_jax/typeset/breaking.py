@@ -18,7 +18,7 @@ SOFT_HYPHEN = "\xad"
 
 # Flaws are counted in thirds, so that the search for wraps can index by them.
 THIRDS = 3
-_AT_HYPHEN, _AT_JOINT, _FLAW, _INSIDE_WORD = 1, 2, 3, 6
+_AT_HYPHEN, _AT_JOINT, _FLAW, _DOUBTFUL, _INSIDE_WORD = 1, 2, 3, 5, 6
 # What a reader would rather not have. It only decides between wraps that are nearly as well balanced.
 _MID_CLAUSE, _AFTER_LEADING_WORD = 1.0, 2.0
 
@@ -26,6 +26,8 @@ _LONG_WORD, _LONG_KOREAN_WORD, SHORTEST_PART = 12, 7, 4  # letters
 _UNPRINTABLE = regex.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
 _MARKER = regex.compile(r"^(?:(?=[\p{S}\p{Pd}\p{No}*•·‣\u2043])\X|\d\d?[.)]) ?(?=\S)", regex.MULTILINE)
 _IDEOGRAPHIC = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー]")
+# Between a loanword and a native one, Japanese surely has the end of a word.
+_CHANGE_OF_SCRIPT = regex.compile(r"(?<=[\p{Katakana}ー]{3})\p{Han}{2}|(?<=\p{Han}{2})[\p{Katakana}ー]{3}")
 _JAPANESE_SUFFIXES = {"付き", "付", "入り", "向け", "止め", "編み", "用", "式", "製", "型", "柄", "風"}
 _SHORT_WORD = regex.compile(r"\W*(?:[^\W\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]{0,3}|\w)\W*")
 
@@ -74,7 +76,7 @@ def line_flaws(line: str) -> int:
 
 def _unhyphenated(text: str, lang: str | None) -> Iterator[Break]:
     """Unicode's opportunities, less those that a typesetter would not take."""
-    phrases, words = _phrases(text, lang)
+    phrases, joints = _phrases(text, lang)
     leading = leading_words(lang)
     for at in _boundaries(icu.BreakIterator.createLineInstance, "und@lb=strict", text) - {0, len(text)}:
         before, after = text[:at].rsplit("\n", 1)[-1], text[at:]
@@ -99,29 +101,32 @@ def _unhyphenated(text: str, lang: str | None) -> Iterator[Break]:
                 continue
             flaws = _INSIDE_WORD
         elif awkward and _IDEOGRAPHIC.search(word[-1] + rest[:1]) and at not in phrases:
-            flaws = _FLAW if at in words else _INSIDE_WORD
+            if at not in joints and _DOUBTFUL in (joints.get(at - 1), joints.get(at + 1)):
+                continue  # one letter away is a likelier end of a word
+            flaws = joints.get(at, _INSIDE_WORD)
         yield Break(at, flaws, awkward)
 
 
-def _phrases(text: str, lang: str | None) -> tuple[set[int], set[int]]:
-    """The ends of the phrases and of the words, in Japanese. Chinese may break after any word."""
+def _phrases(text: str, lang: str | None) -> tuple[set[int], dict[int, int]]:
+    """The ends of the phrases, and the flaws of other words' ends. Chinese may break after any word."""
     if not _IDEOGRAPHIC.search(text):
-        return set(), set()
+        return set(), {}
     words = _boundaries(icu.BreakIterator.createWordInstance, "und", text)
     if locale_of(lang).getLanguage() == "ja" or regex.search(r"[\p{Hiragana}\p{Katakana}]", text):
         phrases = set(accumulate(map(len, _japanese().parse(text))))
-        # The dictionary chops a loanword that it lacks into short pieces, which start no line.
+        # The dictionary chops a loanword that it lacks into short pieces, so the shorter the less sure.
         loanwords = {
-            at
+            at: _FLAW if end - at > 3 else _DOUBTFUL
             for at, end in pairwise(sorted(words))
             if end - at >= 3 and regex.fullmatch(r"[\p{Katakana}ー]{6}", text[at - 3 : at + 3])
         }
         suffixes = {at: end for at, end in pairwise(sorted(words)) if text[at:end] in _JAPANESE_SUFFIXES}
-        joints = loanwords | _boundaries(icu.BreakIterator.createLineInstance, "ja@lw=phrase", text)
+        ends = _boundaries(icu.BreakIterator.createLineInstance, "ja@lw=phrase", text)
+        joints = {at: _AT_HYPHEN if _CHANGE_OF_SCRIPT.match(text, at) else _FLAW for at in ends} | loanwords
         # A suffix stays with its word, and before a noun it ends a phrase.
         phrases |= {end for end in suffixes.values() if regex.match(r"[\p{Han}\p{Katakana}]", text[end:])}
-        return phrases - suffixes.keys(), joints - suffixes.keys()
-    return words, set(range(len(text)))
+        return phrases - suffixes.keys(), {at: joints[at] for at in joints.keys() - suffixes.keys()}
+    return words, dict.fromkeys(range(len(text)), _FLAW)
 
 
 @cache

@@ -40,19 +40,19 @@ def scene(seed, busy):
     return photo, mask
 
 
-def offers(photo, mask, size, is_cut_out=False, words=WORDS, **fit):
+def offers(photo, mask, size, is_cut_out=False, words=WORDS, labels=("text",), **fit):
     """The most promising first."""
     seen, size = (
         View.of(photo, Percept(None, np.asarray(mask), None, None, None), is_cut_out),
         parse_size(size),
     )
     view = View(**vars(seen) | {"size": size, "is_sized": True, "fit": Fit(**fit)})
-    (draft,) = drafts(load_brief(words), shipped(), size, ["text"], 10)
+    (draft,) = drafts(load_brief(words), shipped(), size, labels, 10)
     return list(Scorer(view).framings(draft.grouped))
 
 
 def drawn(photo, framing, size):
-    placement = framing.placement._replace(color="#000000" if framing.placement.mode == "panel" else None)
+    placement = framing.placement._replace(color="#000000" if framing.placement.has_panel else None)
     return np.asarray(to_image(ground_scene(photo, placement, parse_size(size)))).astype(int)
 
 
@@ -88,7 +88,7 @@ def test_a_plain_ground_goes_on_with_no_seam_or_streak(size):
 def test_a_busy_edge_is_never_extended(size):
     for framing in offers(*scene(0, busy=True), size):
         placement = framing.placement
-        assert not placement.feather and (placement.mode == "panel" or placement.shown == (0, 0, *size))
+        assert not placement.feather and (placement.has_panel or placement.shown == (0, 0, *size))
 
 
 @pytest.mark.parametrize("size", SIZES)
@@ -100,12 +100,14 @@ def test_a_bust_is_never_left_floating(size):
         assert framing.placement.photo.bottom >= framing.placement.filled.bottom
 
 
-@pytest.mark.parametrize("mode", ["crop", "extend", "panel"])
+@pytest.mark.parametrize("mode", ["crop", "extend", "fade", "panel"])
 @pytest.mark.parametrize("side", ["left", "bottom"])
 def test_the_mode_and_the_side_can_be_forced(mode, side):
     for framing in offers(*scene(1, busy=True), (400, 300), mode=mode, side=side):
         placement, room = framing.placement, framing.placement.room
-        assert placement.mode == mode and (placement.filled == (0, 0, 400, 300)) == (mode != "panel")
+        assert placement.mode == mode and (placement.filled == (0, 0, 400, 300)) == (
+            mode in ("crop", "extend")
+        )
         assert room.left < 400 - room.right if side == "left" else room.top > 300 - room.bottom
 
 

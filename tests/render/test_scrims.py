@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image, ImageColor, ImageDraw
 
 from ralf_jax.layout.element import Box, Content, Element
 from ralf_jax.render.compose import compose
@@ -60,3 +60,11 @@ def test_the_scrim_suits_the_logo_too(tmp_path, ink, rgb, tones):
 def test_a_clear_logo_and_clear_words_leave_the_photo_alone(tmp_path):
     photo = checks(225, 245)
     assert not change(photo, compose(photo, [logo(tmp_path, "black"), *texts(COLUMN)]))[:, 260:].any()
+
+
+@pytest.mark.parametrize("grey", [120, 135])
+def test_no_dark_words_lie_on_a_murky_ground(grey):
+    """Black reaches 4.5:1 on these greys, and is still hard to read."""
+    poster = compose(Image.new("RGB", (800, 500), (grey,) * 3), texts(COLUMN))
+    ink, ground = poster.layers[-1].marks[-1].color, np.asarray(to_image(poster))[250, 100, 0]
+    assert ground < 118 if min(ImageColor.getrgb(ink)) > 200 else ground > 145

@@ -141,3 +141,10 @@ def test_korean_breaks_at_spaces_and_chinese_and_thai_between_words(noto_cjk):
 def test_a_long_text_still_wraps(noto_cjk, words):
     found = measure((words * 600)[:600], Lettering(lang="en")).wraps
     assert len(found[0].lines) == 1 and len(found[-1].lines) > 25
+
+
+def test_a_change_of_script_is_a_better_break_than_a_guess_inside_a_loanword(noto_cjk):
+    found = wraps("ストーンウェア花瓶", "ja")
+    assert min(set(found) - {"ストーンウェア花瓶"}, key=found.get) == "ストーンウェア|花瓶"
+    for word in ("タッセルローファー", "ウォールナット", "グレイシャー"):  # the dictionary chops these up
+        assert all(flaws > 1.5 for lines, flaws in wraps(word, "ja").items() if "|" in lines)

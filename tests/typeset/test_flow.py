@@ -175,3 +175,34 @@ def test_a_badge_stands_beside_a_lone_headline_only_on_a_strip():
     (badge, headline), (above, below) = boxes((400, 70)), boxes((400, 300))
     assert badge.right < headline.left and above.bottom < below.top
     assert badge.top + badge.bottom == pytest.approx(headline.top + headline.bottom, abs=2)
+
+
+def placed(group, sizes, room, course="stack"):
+    """Each member's box, by its role."""
+    style = shipped()
+    block = group.flow(sizes, scales(style, 1000, 16, 18)[0], style, room, course)
+    pieces = block.placed(Box(0, 0, block.width, block.height), "left", False)
+    return {group.members[each.member].role: each.box for each in pieces}
+
+
+def group_of(**texts):
+    style = shipped()
+    members = (
+        text_member(Content(words, role=role), style, own_frame(role, style, False))
+        for role, words in texts.items()
+    )
+    return Group("", tuple(members))
+
+
+def test_a_badge_is_never_next_to_a_button_in_a_row_or_under_a_price():
+    offer, sizes = group_of(price="$59", old_price="$75.00", badge="New", button="Buy"), [60, 30, 30, 30]
+    row = placed(offer, sizes, (900, 600), "row")
+    assert sorted(row, key=lambda role: row[role].left) == ["badge", "price", "old_price", "button"]
+    narrow = placed(offer, sizes, (140, 600))
+    assert sorted(narrow, key=lambda role: narrow[role].top) == ["badge", "price", "old_price", "button"]
+
+
+def test_a_headline_is_further_from_the_next_text_than_from_its_own_lines():
+    boxes = placed(group_of(headline="Made\nHere", body="In small batches"), [90, 26], (900, 900))
+    own = placed(group_of(headline="Made"), [90], (900, 900))["headline"].height
+    assert boxes["body"].top - boxes["headline"].bottom > 1.3 * (boxes["headline"].height - 2 * own)

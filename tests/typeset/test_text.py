@@ -116,6 +116,7 @@ def test_arabic_letters_join(rtl_font):
     ("text", "case", "lang", "expected"),
     [
         ("straße 600 ml, 5µm, 2 in 1", "upper", "de", "STRASSE 600 ml, 5µm, 2 IN 1"),
+        ("new 58mmレンズ", "upper", "ja", "NEW 58mmレンズ"),
         ("iyi indirim", "upper", "tr", "İYİ İNDİRİM"),
         ("έκπτωση", "upper", None, "ΕΚΠΤΩΣΗ"),
         ("Now 5 GB For 3 Months", "lower", None, "now 5 GB for 3 months"),
