@@ -4,7 +4,7 @@ python -m scripts.starter.scorer_weights REAL_LAYOUTS.jsonl... [--write]
 
 The pairs are of three kinds:
 - Two rival posters of scorer_cases.jsonl with different grades, which are model-labelled. Of two that
-  could be sent out, a full-bleed photo is up on a panel. A product that is cut cannot be sent out.
+  could be sent out, a full-bleed or fading photo is up on a panel. A product that is cut cannot be sent out.
 - The same rivals, with a library that is all like one of them. That one wins if it could be sent out,
   and loses if it is spoilt.
 - A designer's layout, and a copy with a block shifted, all blocks shrunken, or two blocks swapped.
@@ -47,6 +47,12 @@ PROMISES = {
     "covered": 2,
     "cut head": 3,
     "covered head": 3,
+    "faded head": 3,
+    "faded subject": 1.6,
+    "fog": 2.6,
+    "textured ground": 1.8,
+    "hollow corner": 2.5,
+    "bare photo": 2.4,
     "cut body": 1.5,
     "cut scene": 2.6,
     "half lost": 2.2,

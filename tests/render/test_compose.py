@@ -187,7 +187,7 @@ def test_a_block_has_one_ink_and_one_backing_at_most(seed, blotches):
 
 
 def test_words_that_an_ink_suits_get_no_backing():
-    for ground in ("white", "black", "#777777", "crimson"):
+    for ground in ("white", "black", "#666666", "#a0a0a0", "crimson"):
         assert len(compose(Image.new("RGB", (400, 600), ground), [text("a", (20, 20, 90, 14))]).layers) == 2
 
 
