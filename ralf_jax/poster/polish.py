@@ -13,7 +13,7 @@ from ralf_jax.layout.tokens import BINS
 from ralf_jax.poster.brief.spec import NEAR_REACH, Spec, stepped
 from ralf_jax.poster.check import violations
 from ralf_jax.poster.plan import Plan
-from ralf_jax.render.alignment import held_by, own_underlays
+from ralf_jax.render.alignment import CENTRED, held_by, own_underlays
 from ralf_jax.render.setting import settle
 from ralf_jax.typeset.members import Member, padding
 from ralf_jax.typeset.roles import has_words
@@ -67,7 +67,8 @@ def snapped(spec: Spec, elements: Sequence[Element], rooms: Sequence[Box], gap: 
             reach = extent * (NEAR_REACH if at in rough else _REACH)
             boxes = [moves.elements[each].box for each in free]
             together = [at, *(inner for inner, outer in own.items() if outer == at)]
-            for shift in _shifts(moves.elements[at].box, boxes, lines, axis, reach):
+            shifts = _shifts(moves.elements[at].box, boxes, lines, axis, reach)
+            for shift in shifts or _to_the_middle(moves.elements[at].box, rooms[:1] if not axis else ()):
                 step = (0, shift) if axis else (shift, 0)
                 if not shift or moves.attempt({i: moves.elements[i].box.moved(*step) for i in together}):
                     break
@@ -97,6 +98,12 @@ def spaced(spec: Spec, elements: Sequence[Element], stack: Mapping[int, int], ro
     if all(abs(box.top - elements[at].box.top) <= _OPENING * spec.height for at, box in boxes.items()):
         moves.attempt(boxes)
     return moves.elements
+
+
+def _to_the_middle(box: Box, rooms: Sequence[Box]) -> list[int]:
+    """A block so near to it is set centred, and would then look out of true."""
+    misses = ((_edge(room, 0, 0.5) - _edge(box, 0, 0.5), room.width) for room in rooms)
+    return [round(miss) for miss, width in misses if abs(miss) < CENTRED * width]
 
 
 def _lines(box: Box, axis: int) -> list[_Guide]:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from PIL import Image
 
 from ralf_jax.poster.brief.fit import Fit
-from ralf_jax.poster.framing.placement import Placement, ground_scene
+from ralf_jax.poster.framing.ground import ground_scene
+from ralf_jax.poster.framing.placement import Placement
 from ralf_jax.poster.framing.sizes import Size
 from ralf_jax.poster.framing.subject import Subject
 from ralf_jax.render.palette import Palette, palette_of

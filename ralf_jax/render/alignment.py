@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ralf_jax.layout.element import ALONG, UNDERLAY, Align, Box, Element
 
 _SAME_EDGE = 0.008  # of the canvas's width
-_CENTRED = 0.04  # of the frame's width
+CENTRED = 0.04  # of the frame's width
 _CLOSEST = 0.02  # of the canvas's height: a neighbour's vote grows no further inside this
 _HUGGED = 0.6  # an underlay hugs an element that takes this much of its width
 
@@ -22,7 +22,7 @@ def own_underlays(elements: Sequence[Element]) -> dict[int, int]:
         held = held_by(underlay, elements) if underlay.label == UNDERLAY else []
         if len(held) == 1:
             inner, outer = held[0].box, underlay.box
-            is_centred = abs(_edge(inner, "center") - _edge(outer, "center")) < _CENTRED * outer.width
+            is_centred = abs(_edge(inner, "center") - _edge(outer, "center")) < CENTRED * outer.width
             if is_centred or inner.width > _HUGGED * outer.width:
                 found[elements.index(held[0])] = at
     return found
@@ -42,11 +42,11 @@ def alignment(box: Box, others: Sequence[Box], frame: Box, canvas_size: tuple[in
     if any(votes.values()):
         return max(votes, key=votes.__getitem__)
     beside = (other for other in others if other.top < box.bottom and box.top < other.bottom)
-    is_at_the_end = abs(_edge(box, end) - _edge(frame, end)) < _CENTRED * frame.width
+    is_at_the_end = abs(_edge(box, end) - _edge(frame, end)) < CENTRED * frame.width
     if any(_follows(other, box, rtl) or not is_at_the_end for other in beside):
         return start
     offset = (_edge(box, "center") - _edge(frame, "center")) / frame.width
-    if abs(offset) < _CENTRED:
+    if abs(offset) < CENTRED:
         return "center"
     return "left" if offset < 0 else "right"
 

@@ -21,7 +21,7 @@ _ON_DIM, _ON_LIGHT = 3.2, 1.25  # a button's contrast with its ground
 # A panel keeps the style's tone, or a brand's colour, if its logo shows this well beside the best tone.
 NEARLY_BEST, _NEARLY_BEST_OF_A_BRAND = 0.85, 0.7
 _FOG = 0.18, 0.25  # the difference in tone from which a fade is foggy, and how much more spoils a poster
-_SHADOW = 0.65  # how much of it counts for a dark fade, which passes for shade
+_DIM_TONE, _SHADOW = 0.5, 0.65  # under this tone a fade passes for shade, and only so much of that counts
 
 
 def choose_fill(
@@ -90,15 +90,20 @@ def fade_color(palette: Palette, contents: Sequence[Content], under: UInt8[np.nd
     clear = _clear([*fills, palette.light, palette.dark], contents, palette)
     # A wash has the photo's own hue, so it goes before a plain colour of about its tone.
     clear = [fill for fill in clear if fill in own] or clear
-    return min(clear, key=lambda fill: float(fog(rgb(fill).mean() / 255, tones.mean(), tones.var())))
+    return min(clear, key=lambda fill: float(_gap(rgb(fill).mean() / 255, tones.mean(), tones.var())))
 
 
 def fog(
     tone: float, mean: Float[np.ndarray, "*n"], variance: Float[np.ndarray, "*n"]
 ) -> Float[np.ndarray, "*n"]:
     """How foggy a fade of this tone looks over a ground: 0 for not at all, and 1 where it spoils a poster."""
-    gap = np.sqrt((tone - mean) ** 2 + np.maximum(variance, 0))
-    return (np.where(tone < mean, _SHADOW, 1) * gap - _FOG[0]).clip(0) / _FOG[1]
+    return (_gap(tone, mean, variance) - _FOG[0]).clip(0) / _FOG[1]
+
+
+def _gap(
+    tone: float, mean: Float[np.ndarray, "*n"], variance: Float[np.ndarray, "*n"]
+) -> Float[np.ndarray, "*n"]:
+    return (_SHADOW if tone < _DIM_TONE else 1) * np.sqrt((tone - mean) ** 2 + np.maximum(variance, 0))
 
 
 def _clear(fills: Sequence[str], contents: Sequence[Content], palette: Palette) -> list[str]:

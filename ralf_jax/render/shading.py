@@ -151,11 +151,10 @@ def _veils(palette: Palette) -> list[tuple[str, str, float]]:
 
 
 def _photo_box(scene: Scene) -> Box:
-    box = Box(0, 0, *scene.size)
-    for layer in scene.layers:
-        if layer.name == "photo" and isinstance(layer.marks[0], Bitmap):
-            box = box.overlap(layer.marks[0].window)
-    return box
+    """With any extended ground, which lies under it."""
+    canvas = Box(0, 0, *scene.size)
+    marks = (layer.marks[0] for layer in scene.layers if layer.name in ("ground", "photo"))
+    return next((canvas.overlap(mark.window) for mark in marks if isinstance(mark, Bitmap)), canvas)
 
 
 def _is_open(easel: Easel, box: Box, photo: Box) -> bool:

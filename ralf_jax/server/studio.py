@@ -19,7 +19,7 @@ from ralf_jax.layout.boxes import to_edges
 from ralf_jax.poster.brief import Brief, load_brief
 from ralf_jax.poster.design import Design
 from ralf_jax.poster.designer import Designer
-from ralf_jax.poster.framing.placement import ground_scene
+from ralf_jax.poster.framing.ground import ground_scene
 from ralf_jax.poster.view import View
 from ralf_jax.render.encoding import encode_lossy, encode_png
 from ralf_jax.render.logos import load_logo

@@ -45,10 +45,10 @@ _LEAST = 0.2  # of a weight
 PROMISES = {
     "cut": 2.8,
     "covered": 2,
-    "cut head": 3,
+    "cut head": 4.5,
     "covered head": 3,
     "faded head": 3,
-    "faded subject": 1.6,
+    "faded subject": 2.2,
     "fog": 2.6,
     "textured ground": 1.8,
     "hollow corner": 2.5,

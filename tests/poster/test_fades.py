@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageColor, ImageDraw
 
-from ralf_jax.poster.framing.placement import ground_scene
+from ralf_jax.poster.framing.ground import ground_scene
 from ralf_jax.poster.template import load_template
 from ralf_jax.poster.template.adjusting import adjust
 from ralf_jax.poster.template.choosing import choose_template

@@ -10,8 +10,9 @@ from ralf_jax.layout.element import Box
 from ralf_jax.poster.brief import load_brief
 from ralf_jax.poster.brief.fit import Fit
 from ralf_jax.poster.drafts import drafts
-from ralf_jax.poster.framing.placement import ground_scene
+from ralf_jax.poster.framing.ground import ground_scene
 from ralf_jax.poster.framing.sizes import parse_size
+from ralf_jax.poster.framing.subject import Subject
 from ralf_jax.poster.framing.voids import void
 from ralf_jax.poster.scoring.scorer import Scorer
 from ralf_jax.poster.view import View
@@ -195,3 +196,43 @@ def test_a_corner_leaves_the_words_the_top_and_the_offer_a_column(size):
         for room, (width, depth) in zip((words, offer), packing.extents, strict=True):
             assert width <= room.width and depth <= room.height
     assert all(e.division.side == "left" for e in offers(*scene(0, True), size, mode="panel", side="left"))
+
+
+def extended(photo, mask, size):
+    return next(each for each in offers(photo, mask, size, mode="extend") if each.placement.feather)
+
+
+def on_a_wall(*extras):
+    """A red square on a pale wall, and its mask."""
+    photo, mask = Image.new("RGB", (400, 400), "#d0d0d0"), Image.new("L", (400, 400))
+    for box in extras:
+        ImageDraw.Draw(photo).rectangle(box, "#505050")
+    ImageDraw.Draw(mask).rectangle((110, 40, 290, 360), 255)
+    photo.paste(RED, mask=mask)
+    return photo, mask
+
+
+def test_a_floor_line_stays_sharp_across_an_extended_ground():
+    photo, mask = on_a_wall((0, 300, 400, 400))
+    framing = extended(photo, mask, (640, 400))
+    grey = drawn(photo, framing, (640, 400))[..., 1]
+    assert framing.placement.photo.width < 500
+    assert all(-np.diff(grey[:, column]).min() > 50 for column in (0, -1))
+
+
+def test_a_speck_beside_the_subject_is_not_drawn_out():
+    photo, mask = on_a_wall((40, 100, 49, 109), (350, 100, 359, 109))
+    framing = extended(photo, mask, (900, 400))
+    pixels, scale = drawn(photo, framing, (900, 400)), framing.placement.photo.width / 400
+    is_speck = (pixels[..., 1] < 145) & (abs(pixels[..., 0] - pixels[..., 1]) < 10)
+    assert np.count_nonzero(is_speck) == pytest.approx(200 * scale**2, rel=0.25)
+
+
+def test_a_crop_keeps_a_companions_head_and_may_lose_a_bystanders():
+    def bust_beside(side):
+        heads, mask = np.zeros((64, 64), np.float32), np.zeros((64, 64), np.uint8)
+        heads[8:24, 8:24], heads[8 : 8 + side, 46 : 46 + side], mask[8:] = 1, 1, 255
+        photo = Image.new("RGB", (640, 640), "grey")
+        return Subject(photo, mask, heads, False).bust
+
+    assert bust_beside(5).right < 0.5 and bust_beside(13).right > 0.9

@@ -16,7 +16,8 @@ from ralf_jax.pairs.resize.enlarging import steepened
 from ralf_jax.pairs.resize.rooms import Allotment
 from ralf_jax.pairs.resize.units import Bounds, moved
 from ralf_jax.pairs.resize.zones import Zone
-from ralf_jax.poster.framing.placement import Placement, ground_scene
+from ralf_jax.poster.framing.ground import ground_scene
+from ralf_jax.poster.framing.placement import Placement
 from ralf_jax.poster.framing.sizes import Size
 from ralf_jax.render.color import contrast, luminance
 from ralf_jax.render.contrast import LARGE_CONTRAST

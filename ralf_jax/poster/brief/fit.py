@@ -48,7 +48,7 @@ class Fit(BaseModel):
         if abs(photo.width - aspect * photo.height) > 1 + aspect:
             raise InputError("fit.photo: would stretch this {}x{} photo".format(*photo_size))
         window, room = (Box(*box).overlap(canvas) if box else canvas for box in (self.window, self.room))
-        feather: tuple[int, ...] = self.feather or ()
+        feather = tuple(min(each, int(min(photo.overlap(window)[2:])) // 2) for each in self.feather or ())
         if not feather and not self.color and photo.overlap(canvas) != canvas:  # the rest needs some ground
             gaps = (gap_at(side, photo, size) for side in SIDES)
             feather = tuple(math.ceil(LEAST_FEATHER * min(photo[2:])) if gap > 0 else 0 for gap in gaps)

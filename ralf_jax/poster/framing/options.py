@@ -18,7 +18,8 @@ _FILL = 0.84  # of its stage, the most that a subject takes on either axis
 _ZOOM = 2.2  # over the size at which the whole photo fits: a small subject was photographed with its setting
 _CROP_ZOOMS = 1, 1.15, 1.35
 _HEADROOM = 0.085  # of the stage, above a subject that is too tall for it
-_FEATHER = 0.12  # of the photo's shorter side, where the subject leaves room for that
+_FEATHER = 0.2  # of the photo's shorter side, where the subject leaves room for that
+_STRIP = 0.7  # of that room
 _SLOWEST = 1.5  # a fade, over its usual length
 _SMALLEST_WINDOW = 24  # pixels
 
@@ -143,19 +144,9 @@ def _inset(subject: Subject, inset: Box) -> Box:
 
 
 def feather_of(subject: Subject, photo: Box, window: Box) -> tuple[int, ...]:
-    """Wide fades hide the photo's edge best, but none reaches the subject."""
-    bounds, side = subject.bounds, min(photo[2:])
-    gaps = (
-        photo.top - window.top,
-        window.right - photo.right,
-        window.bottom - photo.bottom,
-        photo.left - window.left,
+    """Wide strips need the least stretching, but none reaches the subject."""
+    side, gaps = min(photo[2:]), np.roll(np.subtract(photo.edges, window.edges) * [1, 1, -1, -1], -1)
+    widths = np.clip(
+        _STRIP * subject.margins * np.tile(photo[:1:-1], 2), LEAST_FEATHER * side, _FEATHER * side
     )
-    clear = bounds.top * photo.height, (1 - bounds.right) * photo.width
-    clear += (1 - bounds.bottom) * photo.height, bounds.left * photo.width  # type: ignore[assignment]
-    widths = [math.ceil(min(max(0.7 * room, LEAST_FEATHER * side), _FEATHER * side)) for room in clear]
-    return (
-        tuple(width if gap > 0 else 0 for width, gap in zip(widths, gaps, strict=True))
-        if max(gaps) > 0
-        else ()
-    )
+    return tuple(np.where(gaps > 0, np.ceil(widths), 0).astype(int).tolist()) if gaps.max() > 0 else ()

@@ -17,6 +17,7 @@ _DEPTH = 0.045  # of the photo: how far in a rim goes
 # What a thing takes of the edge, over what it takes at that depth: with more it is cut off. The second is
 # for painting out, which must not miss at one resolution what was found at another.
 _GRAZING = 0.68, 0.82
+_SHARPER = 1.8  # a step so many times the edge's own belongs to a thing
 _FRINGE = 5  # pixels
 
 
@@ -24,6 +25,13 @@ def roughness(pixels: UInt8[np.ndarray, "h w 3"]) -> float:
     """The sharpest line or texture that meets it."""
     rim = pixels[:2] / 255
     return float(max(abs(rim[:, 2:] - rim[:, :-2]).max(initial=0), abs(rim[-1] - rim[0]).max()))
+
+
+def calm_depth(pixels: UInt8[np.ndarray, "h w 3"]) -> float:
+    """The share of the photo, from it inwards, that holds nothing much sharper than what meets it."""
+    steps = abs(pixels[:, 2:] / 255 - pixels[:, :-2] / 255).max((1, 2))
+    is_busy = steps > max(_OUTLINED, _SHARPER * steps[:2].max())
+    return float(is_busy.argmax() / len(pixels)) if is_busy.any() else 1
 
 
 def has_one_ground(pixels: UInt8[np.ndarray, "h w 3"]) -> bool:

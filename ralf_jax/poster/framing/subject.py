@@ -11,7 +11,7 @@ from PIL import Image
 
 from ralf_jax.layout.boxes import BoxMeans, area, overlap
 from ralf_jax.layout.element import Box
-from ralf_jax.poster.framing.rims import has_one_ground, is_grazed, paint_out, roughness
+from ralf_jax.poster.framing.rims import calm_depth, has_one_ground, is_grazed, paint_out, roughness
 from ralf_jax.vision.saliency import clutter_map
 
 GRID = 128
@@ -31,6 +31,7 @@ _BUST, _BESIDE_A_HEAD = 1.6, 0.12  # in a head's heights: from its top to the ch
 _WAIST = 1.7  # over the height of that
 _ARM, _TALLEST = 2.6, 7  # in a head's heights: how far a person reaches to the side of it, and stands
 _GAPS, _UNBROKEN = 0.15, 0.4  # of its width, may be shallower than this share of a subject's usual depth
+_BYSTANDER = 0.2  # of the largest head's area
 _LEAST_HEAD = 26  # pixels of height at which a face can be made out
 _HALO, _RIM = 3.5, 22  # cells
 
@@ -54,7 +55,7 @@ class Subject:
         ).clip(0, 1)
         self.is_found = bool(solid.any())
         clutter = clutter_map(self.pixels, GRID)
-        self.heads = cv2.resize((2 * heads - 0.6).clip(0, 1).astype("f4"), (GRID, GRID))
+        self.heads = _foremost(cv2.resize((2 * heads - 0.6).clip(0, 1).astype("f4"), (GRID, GRID)))
         self.is_portrait = bool(self.heads.any())
         # Top, right, bottom, left. A closed edge has nothing that could be made up beyond it.
         edges = [(np.rot90(self.pixels, turns).copy(), np.rot90(solid, turns)) for turns in range(4)]
@@ -75,6 +76,9 @@ class Subject:
             kept = _without_props(kept)
         self.cut_off &= np.array([np.rot90(kept, turns)[0].any() for turns in range(4)])
         self.bounds = _bounds(kept)  # fractions of the photo
+        left, top, right, bottom = self.bounds.edges
+        # Likewise, from each edge to the subject or to any other thing. Only that much can be stretched.
+        self.margins = np.minimum([top, 1 - right, 1 - bottom, left], [calm_depth(rim) for rim, _ in edges])
         grey = cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY) / 255
         halo = np.maximum(solid, 1.6 * cv2.GaussianBlur(solid, (0, 0), _HALO)).clip(0, 1)
         # A ground that changes just inside its edge shows where a flat one is joined to it.
@@ -194,6 +198,13 @@ def _without_props(solid: Float[np.ndarray, "grid grid"]) -> Float[np.ndarray, "
     _, parts = cv2.connectedComponents((solid > 0).astype(np.uint8))
     whole = solid * ~np.isin(parts, np.concatenate([parts[0], parts[-1], parts[:, 0], parts[:, -1]]))
     return whole if whole.sum() >= _WHOLE * solid.sum() else solid
+
+
+def _foremost(heads: Float[np.ndarray, "grid grid"]) -> Float[np.ndarray, "grid grid"]:
+    """Heads that are far smaller than the largest are in the background."""
+    _, parts = cv2.connectedComponents((heads > 0).astype(np.uint8))
+    masses = np.bincount(parts.ravel(), heads.ravel())
+    return np.where(masses.take(parts.astype(int)) >= _BYSTANDER * masses.max(), heads, 0)
 
 
 def _heads_of(heads: Float[np.ndarray, "grid grid"], solid: Float[np.ndarray, "grid grid"]) -> Box:

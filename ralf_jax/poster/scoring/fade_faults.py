@@ -13,7 +13,7 @@ from ralf_jax.render.scene import SIDES
 
 _DEPTHS = 0.3, 0.55, 0.8  # of the fade: the mean of the subject's shares within these is about what is veiled
 _FADED = 0.02  # of a subject spoils a poster
-_RUNNING_OFF = 0.15  # how much that matters on a side where the photo cuts it off anyway
+_RUNNING_OFF = 0.15  # how much that matters on a side where the photo cuts off a person or a scene anyway
 
 
 def fade_faults(
@@ -30,6 +30,7 @@ def fade_faults(
     tone, squared = (subject.mean(name, photo, strips)[:, -1] for name in ("tone", "tone squared"))
     kept, heads = (subject.share(name, photo, strips).mean(-1).clip(0) for name in ("kept", "heads"))
     is_cut_off = subject.cut_off[[SIDES.index(side) for _, side in faded]]
+    is_cut_off &= subject.is_portrait or subject.runs_across
     faults["fog"][rows] = np.min([fog(each, tone, squared - tone**2) for each in tones], 0)
     faults["faded subject"][rows] = mattering(subject) * np.log1p(
         np.where(is_cut_off, _RUNNING_OFF, 1) * kept / _FADED

@@ -4,10 +4,11 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from jaxtyping import Bool
+from jaxtyping import Bool, Float
 
 from ralf_jax.layout.boxes import area, intersection, overlap
 from ralf_jax.layout.element import Box
+from ralf_jax.poster.framing.extension import reaches
 from ralf_jax.poster.framing.options import SHARP, Framing
 from ralf_jax.poster.framing.subject import PLAIN_EDGE, BoxEdges, Subject
 from ralf_jax.poster.framing.voids import GAPING, picture_box, void
@@ -26,6 +27,7 @@ _BARE = (
 )  # likewise, of the photo beside its subject: where that is a fault, and how much more spoils
 _UNEVEN, _TEXTURED = 0.25, 0.25  # grounds that cannot be extended unseen
 _BLURRED_FLOOR = 0.15  # of the photo's window: below a rough edge, a blur shows more than above one
+_SHOWS = 0.6, 1.25  # how much a ground's faults show where it is stretched, and where it is blurred
 _ROUGHEST = 3.5  # plain edges: any rougher is drawn out to the same blur
 _OVER_A_PHOTO = 0.5  # how much an empty room matters there, beside one on a panel
 _AIRY = 0.16  # a void that is only air
@@ -61,13 +63,14 @@ def framing_faults(view: View, framings: Sequence[Framing], has_words: bool, rtl
     unlevel = abs(1 - extent[:, 1] / [each.division.rooms[0].height for each in framings]) / _LEVEL
     full_photo = min(_FULL_PHOTO[0] * area(canvas), _FULL_PHOTO[1] * min(size[:2]) ** 2)
     words = _of_divisions(view, framings, has_words, rtl)
+    feathers = np.array([each.placement.feather or (0, 0, 0, 0) for each in framings])
     # Of a photo that fades, only the part on the stage is plain to see.
     clear = np.array([(each.stage if p.fade else p.filled).edges for p, each, _ in framings], float)
     return {
         **words,
         **cut_faults(subject, size, photo, shown),
         **_of_the_subject(view, photo, shown, clear, stage, is_band),
-        **_of_the_ground(subject, shown, filled),
+        **_of_the_ground(subject, shown, filled, reaches(photo, np.roll(feathers, 1, -1))),
         "empty room": words["empty room"] * np.where(is_panel, 1, _OVER_A_PHOTO),
         "void": np.array([emptiness(_likely_void(each, view)) for each in framings]),
         "thin photo": np.log(extent.max(-1) / extent.min(-1) / _THIN).clip(0) / math.log(1.5),
@@ -128,12 +131,17 @@ def _of_the_subject(
     }
 
 
-def _of_the_ground(subject: Subject, shown: BoxEdges, filled: BoxEdges) -> Faults:
+def _of_the_ground(
+    subject: Subject, shown: BoxEdges, filled: BoxEdges, reach: Float[np.ndarray, "n 4"]
+) -> Faults:
     """Where it is extended."""
     made_up = abs(filled - shown) / np.tile((filled[:, 2:] - filled[:, :2]).clip(1), 2)
+    shows = np.interp(1 - reach / abs(filled - shown).clip(1), (0, 1), _SHOWS)
     roughness, unevenness = (
-        np.where(made_up > 0, np.roll(each, 1), 0).max(-1) for each in (subject.roughness, subject.unevenness)
+        np.where(made_up > 0, np.roll(each, 1) * np.sqrt(shows), 0).max(-1)
+        for each in (subject.roughness, subject.unevenness)
     )
+    made_up = made_up * shows**2
     floor = made_up[:, 3] / _BLURRED_FLOOR if subject.closed[2] else 0
     joined = 0 if subject.is_cut_out else 1  # a cut-out has no ground of its own
     return {
