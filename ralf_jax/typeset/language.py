@@ -128,6 +128,7 @@ def _amount(language: str) -> regex.Pattern[str]:
         units |= {regex.sub(r"\d", "", spelled.formatInt(count)).strip() for count in (1, 2, 5, 11)}
     gap, month = r"[^\S\n]?", r"(?i:\L<months>)"
     number = rf"(?:\d{{1,3}}(?:[^\S\n]\d{{3}})+(?!\d)|\d+)(?:(?:[.,:/]|{gap}[-\u2013]{gap})\d+)*"
+    number = rf"{number}(?: (?i:for|für|pour|por|per|of|in|x|×) \d\d?(?!\d))?"  # noqa: RUF001
     before = rf"(?<!\w)(?:(?i:{_CURRENCIES}|[#№]){gap}|{month}\.? (?=\d\d?(?!\d)))"
     # A unit's name may take an ending, as in "30 Tagen".
     named = r"(?i:\L<units>)\p{L}{0,2}"

@@ -236,3 +236,8 @@ def test_a_crop_keeps_a_companions_head_and_may_lose_a_bystanders():
         return Subject(photo, mask, heads, False).bust
 
     assert bust_beside(5).right < 0.5 and bust_beside(13).right > 0.9
+
+
+def test_a_hairline_at_the_edge_is_not_drawn_out():
+    photo, mask = on_a_wall((0, 0, 0, 400), (399, 0, 399, 400))
+    assert drawn(photo, extended(photo, mask, (640, 400)), (640, 400))[:, [0, 2, -3, -1]].min() > 200

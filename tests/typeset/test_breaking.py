@@ -39,6 +39,7 @@ def test_typed_breaks_are_kept():
         *((whole, None) for whole in ("1 299 €", "20 %", "12 345 678,90 zł", "CHF 1 200", "R$ 1.299,00")),
         *((whole, None) for whole in ("600 ml", "120 km/h", "48 hours", "27 November", "October 14")),
         *((whole, None) for whole in ("10–20 kg", "9:00 - 17:00", "30-day", "COVID-19", "Rs. 499")),
+        ("2 for 1", None),
         ("30 Tagen", "de"),
         ("14. Oktober", "de"),
         ("14 de octubre", "es"),

@@ -15,6 +15,7 @@ from ralf_jax.render.scene import Bitmap
 
 _REACH = 6  # widths of the strip beside the subject; stretched any further, it would be streaks
 _UNSURE = 0.02  # of the photo's shorter side: so narrow a strip may hold the tip of the subject
+_BORDER = 0.008  # likewise: a hairline along an edge would be drawn out to a band
 _EASING = 0.12  # of that strip, in which its stretch sets in
 _STRETCHED_SIDE = 768  # pixels
 _GROUND_SIDE = 160  # a blurred ground is smooth, so it is worked out small
@@ -57,8 +58,11 @@ def extended(photo: Image.Image, placement: Placement) -> Image.Image:
 def _stretched(photo: Image.Image, placement: Placement, scale: float) -> Image.Image:
     """The window at this scale, without what grazes the edges that go on."""
     small = np.array(photo.reduce(max(1, int(photo.width / (scale * placement.photo.width)))))
+    border = math.ceil(_BORDER * min(small.shape[:2]))
     for turns in np.flatnonzero(placement.feather).tolist():
-        paint_out(np.rot90(small, turns))
+        rim = np.rot90(small, turns)
+        rim[:border] = rim[min(border, len(rim) - 1)]
+        paint_out(rim)
     xs, ys = np.meshgrid(*(_sources(placement, axis, scale) * small.shape[1 - axis] - 0.5 for axis in (0, 1)))
     return Image.fromarray(cv2.remap(small, xs, ys, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
 

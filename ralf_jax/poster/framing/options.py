@@ -1,16 +1,17 @@
 """The framings of a photo: cropped, on its own extended ground, or fading into, beside or inside a panel."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from ralf_jax.layout.element import Box
 from ralf_jax.poster.framing.divisions import Division
-from ralf_jax.poster.framing.placement import LEAST_FEATHER, FitMode, Placement
+from ralf_jax.poster.framing.placement import FitMode, Placement
 from ralf_jax.poster.framing.sizes import Size
-from ralf_jax.poster.framing.subject import Subject
+from ralf_jax.poster.framing.subject import CLOSED, Closing, Subject
 
 SHARP = 2.0  # the enlargement past which a photo looks soft
 
@@ -18,12 +19,8 @@ _FILL = 0.84  # of its stage, the most that a subject takes on either axis
 _ZOOM = 2.2  # over the size at which the whole photo fits: a small subject was photographed with its setting
 _CROP_ZOOMS = 1, 1.15, 1.35
 _HEADROOM = 0.085  # of the stage, above a subject that is too tall for it
-_FEATHER = 0.2  # of the photo's shorter side, where the subject leaves room for that
-_STRIP = 0.7  # of that room
 _SLOWEST = 1.5  # a fade, over its usual length
 _SMALLEST_WINDOW = 24  # pixels
-
-_CLOSED = (True,) * 4
 
 
 class Framing(NamedTuple):
@@ -36,28 +33,28 @@ def framings(subject: Subject, size: Size, division: Division, mode: FitMode) ->
     canvas, room = Box(0, 0, *size[:2]), Box.around(division.rooms)
     seen = size.seen_box
 
-    def each(mode: FitMode, window: Box, stage: Box, closed: Sequence[bool]) -> Iterator[Framing]:
-        for photo in _boxes(subject, stage, window, closed) if min(stage[2:]) >= 1 else ():
+    def each(mode: FitMode, window: Box, stage: Box, closing: Closing) -> Iterator[Framing]:
+        for photo in _boxes(subject, stage, window, closing) if min(stage[2:]) >= 1 else ():
             feather = feather_of(subject, photo, window)
-            if all(closed) or feather or mode == "extend":
+            if closing == CLOSED or feather or mode == "extend":
                 yield Framing(
                     Placement(mode, photo, window, room, None, feather, division.fade), division, stage
                 )
 
     stage, window = division.stage.overlap(seen), division.window
     if division.fade:
-        for found in each("fade", window, stage, _CLOSED) if min(window[2:]) >= _SMALLEST_WINDOW else ():
+        for found in each("fade", window, stage, CLOSED) if min(window[2:]) >= _SMALLEST_WINDOW else ():
             yield found._replace(placement=_slowest_fade(subject, found.placement, size))
         return
     if mode in ("auto", "crop"):
-        yield from each("crop", canvas, stage, _CLOSED)
+        yield from each("crop", canvas, stage, CLOSED)
     if mode == "extend":
-        yield from each("extend", canvas, stage, subject.cut_off.tolist())
-    for closed in subject.closings[1:] if mode == "auto" else ():
-        yield from (found for found in each("extend", canvas, stage, closed) if found.placement.feather)
+        yield from each("extend", canvas, stage, subject.closing(subject.cut_off))
+    for closing in subject.closings[1:] if mode == "auto" else ():
+        yield from (found for found in each("extend", canvas, stage, closing) if found.placement.feather)
     if mode in ("auto", "panel") and min(window[2:]) >= _SMALLEST_WINDOW:
-        for closed in subject.closings:
-            yield from each("panel", window, window.overlap(seen), closed)
+        for closing in subject.closings:
+            yield from each("panel", window, window.overlap(seen), closing)
         margin = division.area.left
         inset = window.overlap(canvas.grown(-margin, -min(margin, division.area.top)))
         if min(inset[2:]) >= _SMALLEST_WINDOW:
@@ -75,8 +72,9 @@ def _slowest_fade(subject: Subject, placement: Placement, size: Size) -> Placeme
 
 def placements(subject: Subject, stage: Box, window: Box, canvas: Box) -> Iterator[Placement]:
     """Those that fill a given window, by a crop or by extending a ground however rough."""
-    for closed in dict.fromkeys([*subject.closings, tuple(subject.cut_off.tolist())]):
-        for photo in _boxes(subject, stage, window, closed):
+    rougher = subject.closing(subject.cut_off, subject.closed), subject.closing(subject.cut_off)
+    for closing in dict.fromkeys([*subject.closings, *rougher]):
+        for photo in _boxes(subject, stage, window, closing):
             feather = feather_of(subject, photo, window)
             mode: FitMode = "panel" if window != canvas else "extend" if feather else "crop"
             yield Placement(mode, photo, window, canvas, feather=feather)
@@ -84,30 +82,32 @@ def placements(subject: Subject, stage: Box, window: Box, canvas: Box) -> Iterat
 
 def covering(subject: Subject, stage: Box, window: Box) -> Box:
     """The first place for the photo that fills the window, and aims its subject at the stage."""
-    return next(_boxes(subject, stage, window, _CLOSED))
+    return next(_boxes(subject, stage, window, CLOSED))
 
 
-def _boxes(subject: Subject, stage: Box, window: Box, closed: Sequence[bool]) -> Iterator[Box]:
-    """Places for the photo that centre its subject on the stage, with no closed edge inside the window."""
-    ends = (closed[3], closed[1]), (closed[0], closed[2])
-    least = max((window[2 + at] / subject.size[at] for at in (0, 1) if all(ends[at])), default=0)
+def _boxes(subject: Subject, stage: Box, window: Box, closing: Closing) -> Iterator[Box]:
+    """Places for the photo that centre its subject on the stage, as far as its ground may go on."""
+    ends = (closing[3], closing[1]), (closing[0], closing[2])
+    least = max(window[2 + at] / subject.size[at] / (1 + sum(ends[at])) for at in (0, 1))
     full = _full_scale(subject, stage)
     scales = {max(least, full), max(least, 0.86 * full)}
     if subject.is_faceless(stage.height):
         halves = np.multiply(subject.half_figure[2:], subject.size) / _FILL
         scales.add(max(least, full, float(min(*np.divide(stage[2:], halves), SHARP))))
-    if all(closed):
+    if closing == CLOSED:
         scales |= {least * zoom for zoom in _CROP_ZOOMS[: 3 if window.area > 1.2 * stage.area else 1]}
-    for scale in sorted(scales):
+    found: dict[Box, None] = {}
+    for scale, is_focused in product(sorted(scales), {False, subject.is_close_up}):
         lengths = [max(1, math.ceil(scale * side - 1e-6)) for side in subject.size]
-        starts = [_aimed(subject, stage, lengths[at], at) for at in (0, 1)]
+        starts = [_aimed(subject, stage, lengths[at], at, is_focused) for at in (0, 1)]
         for at, (first, last) in enumerate(ends):
-            if first:
-                starts[at] = min(starts[at], int(window[at]))
-            if last:
-                starts[at] = max(starts[at], int(window.edges[2 + at]) - lengths[at])
-        if (box := Box(*starts, *lengths)).overlap(window).area:
-            yield box
+            latest, earliest = (
+                window[at] + first * lengths[at],
+                window.edges[2 + at] - (1 + last) * lengths[at],
+            )
+            starts[at] = round(max(min(starts[at], latest), earliest))
+        found[Box(*starts, *lengths)] = None
+    return (box for box in found if box.overlap(window).area)
 
 
 def _full_scale(subject: Subject, stage: Box) -> float:
@@ -119,11 +119,11 @@ def _full_scale(subject: Subject, stage: Box) -> float:
     return float(min(full, max(whole, min(_ZOOM * whole, SHARP))))
 
 
-def _aimed(subject: Subject, stage: Box, length: int, axis: int) -> int:
-    """Where the photo starts. A subject too tall for the stage keeps its top, unless that is cut off."""
+def _aimed(subject: Subject, stage: Box, length: int, axis: int, is_focused: bool = False) -> int:
+    """Where the photo starts. A subject too tall for the stage keeps its top, or else its focus."""
     start, extent, room = subject.bounds[axis] * length, subject.bounds[2 + axis] * length, stage[2 + axis]
     centred = stage[axis] + (room - extent) / 2 - start
-    is_tall_scene = subject.runs_across and extent > room
+    is_tall_scene = (is_focused or subject.runs_across) and extent > room
     if axis and subject.cut_off[0] and not subject.is_portrait and not is_tall_scene:
         return round(centred if subject.cut_off[2] else min(centred, stage.bottom - start - extent))
     if axis and not is_tall_scene:
@@ -144,9 +144,10 @@ def _inset(subject: Subject, inset: Box) -> Box:
 
 
 def feather_of(subject: Subject, photo: Box, window: Box) -> tuple[int, ...]:
-    """Wide strips need the least stretching, but none reaches the subject."""
-    side, gaps = min(photo[2:]), np.roll(np.subtract(photo.edges, window.edges) * [1, 1, -1, -1], -1)
-    widths = np.clip(
-        _STRIP * subject.margins * np.tile(photo[:1:-1], 2), LEAST_FEATHER * side, _FEATHER * side
+    """Its strip on each side where it falls short of the window."""
+    gaps = np.roll(np.subtract(photo.edges, window.edges) * [1, 1, -1, -1], -1)
+    return (
+        tuple(np.where(gaps > 0, np.ceil(subject.strips(photo)), 0).astype(int).tolist())
+        if gaps.max() > 0
+        else ()
     )
-    return tuple(np.where(gaps > 0, np.ceil(widths), 0).astype(int).tolist()) if gaps.max() > 0 else ()

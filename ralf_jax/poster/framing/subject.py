@@ -6,11 +6,13 @@ from itertools import compress
 
 import cv2
 import numpy as np
-from jaxtyping import Float, UInt8
+from jaxtyping import Bool, Float, UInt8
 from PIL import Image
 
 from ralf_jax.layout.boxes import BoxMeans, area, overlap
 from ralf_jax.layout.element import Box
+from ralf_jax.poster.framing.extension import reaches
+from ralf_jax.poster.framing.placement import LEAST_FEATHER
 from ralf_jax.poster.framing.rims import calm_depth, has_one_ground, is_grazed, paint_out, roughness
 from ralf_jax.vision.saliency import clutter_map
 
@@ -20,7 +22,7 @@ PLAIN_EDGE = 0.085  # the sharpest step along an edge that can be continued, as 
 _EVEN_RIM = 0.4  # likewise, the most that the ground may change just inside that edge
 _SOFT_EDGE = 3 * PLAIN_EDGE  # a ground this rough can still be continued, though it shows
 _SOFT_TEXTURE = 0.35  # unless it has more texture than this, such as wood grain, and would be a smear
-_CUT_OFF = 0.1  # a subject that takes this much of an edge was cut off by it
+_CUT_OFF, _CUT_OFF_PERSON = 0.1, 0.025  # a subject that takes this much of an edge was cut off by it
 _OUTLINE = 0.8  # clutter from which a line on a plain ground belongs to the subject
 _AIR = 0.04  # of the photo, on each side of the subject
 _PLAIN_GROUND = 0.3  # the median clutter; a busy photo in a plain border has more
@@ -31,10 +33,16 @@ _BUST, _BESIDE_A_HEAD = 1.6, 0.12  # in a head's heights: from its top to the ch
 _WAIST = 1.7  # over the height of that
 _ARM, _TALLEST = 2.6, 7  # in a head's heights: how far a person reaches to the side of it, and stands
 _GAPS, _UNBROKEN = 0.15, 0.4  # of its width, may be shallower than this share of a subject's usual depth
+_SHOULDER = 1  # likewise, how far a person reaches who has bystanders
+_SURE_HEAD = 0.3  # on the map of heads
 _BYSTANDER = 0.2  # of the largest head's area
 _LEAST_HEAD = 26  # pixels of height at which a face can be made out
+_STRIP, _WIDEST_STRIP = 0.7, 0.2  # of the room beside the subject, and of the photo's shorter side
+_SURELY = 0.9  # of how far such a strip can be stretched
 _HALO, _RIM = 3.5, 22  # cells
 
+Closing = tuple[float, ...]  # how far the ground may go on beyond each edge, in the photo's lengths
+CLOSED: Closing = (0, 0, 0, 0)
 BoxEdges = Float[np.ndarray, "... 4"]
 
 
@@ -55,7 +63,8 @@ class Subject:
         ).clip(0, 1)
         self.is_found = bool(solid.any())
         clutter = clutter_map(self.pixels, GRID)
-        self.heads = _foremost(cv2.resize((2 * heads - 0.6).clip(0, 1).astype("f4"), (GRID, GRID)))
+        every_head = cv2.resize((2 * heads - 0.6).clip(0, 1).astype("f4"), (GRID, GRID))
+        self.heads = _foremost(every_head)
         self.is_portrait = bool(self.heads.any())
         # Top, right, bottom, left. A closed edge has nothing that could be made up beyond it.
         edges = [(np.rot90(self.pixels, turns).copy(), np.rot90(solid, turns)) for turns in range(4)]
@@ -63,7 +72,8 @@ class Subject:
         grazed = np.array([may_be_trimmed and own[:2].any() and is_grazed(rim) for rim, own in edges])
         for rim, _ in compress(edges, grazed):
             paint_out(rim)
-        self.cut_off = np.array([own[0].mean() > _CUT_OFF for _, own in edges]) & ~grazed
+        least = _CUT_OFF_PERSON if self.is_portrait else _CUT_OFF
+        self.cut_off = np.array([own[0].mean() > least for _, own in edges]) & ~grazed
         self.roughness = np.array([0.0 if is_cut_out else roughness(rim) for rim, _ in edges])
         self.closed = self.cut_off | (self.roughness > PLAIN_EDGE)
         if not is_cut_out and np.count_nonzero(self.closed) < 2 and np.median(clutter) < _PLAIN_GROUND:
@@ -71,7 +81,8 @@ class Subject:
         self.solid = solid if solid.any() else np.ones_like(solid)
         kept = self.solid  # what a crop has to keep
         if self.is_portrait:
-            kept = _within_reach(kept, self.heads, photo.width / photo.height)
+            reach = _SHOULDER if (every_head - self.heads).max() > _SURE_HEAD else _ARM
+            kept = _within_reach(kept, self.heads, reach * photo.height / photo.width)
         elif not grazed.any():
             kept = _without_props(kept)
         self.cut_off &= np.array([np.rot90(kept, turns)[0].any() for turns in range(4)])
@@ -113,12 +124,27 @@ class Subject:
         return chest.overlap(Box(0, 0, 1, 1))
 
     @cached_property
-    def closings(self) -> list[tuple[bool, ...]]:
-        """The sets of edges that a framing may take for closed: all, the rough ones, and the roughest."""
-        roughest = self.closed & (
-            self.cut_off | (self.roughness > _SOFT_EDGE) | (self.texture >= _SOFT_TEXTURE)
+    def closings(self) -> list[Closing]:
+        """That a framing may choose among: all edges closed, only the rough ones, and those stretched."""
+        roughest = self.cut_off | (self.roughness > _SOFT_EDGE) | (self.texture >= _SOFT_TEXTURE)
+        found = CLOSED, self.closing(self.closed), self.closing(self.closed & roughest, self.closed)
+        return list(dict.fromkeys(found))
+
+    def closing(
+        self, closed: Bool[np.ndarray, "4"], stretched: Bool[np.ndarray, "4"] | bool = False
+    ) -> Closing:
+        """An edge that is only `stretched` goes on no further than it can without a blur."""
+        photo = Box(0, 0, *self.size)
+        reach = np.roll(reaches(np.array(photo.edges), np.roll(self.strips(photo), 1)), -1)
+        limits = np.where(stretched, _SURELY * reach / np.tile(self.size[::-1], 2), np.inf)
+        return tuple(np.where(closed, 0, limits).tolist())
+
+    def strips(self, photo: Box) -> Float[np.ndarray, "4"]:
+        """How much at its top, right, bottom and left an extended ground is made from."""
+        side = min(photo[2:])
+        return np.clip(
+            _STRIP * self.margins * np.tile(photo[:1:-1], 2), LEAST_FEATHER * side, _WIDEST_STRIP * side
         )
-        return list(dict.fromkeys(tuple(each.tolist()) for each in (np.ones(4, bool), self.closed, roughest)))
 
     def is_faceless(self, height: float) -> bool:
         """It is a portrait whose head could not be made out, were all of it so many pixels high."""
@@ -214,11 +240,11 @@ def _heads_of(heads: Float[np.ndarray, "grid grid"], solid: Float[np.ndarray, "g
 
 
 def _within_reach(
-    solid: Float[np.ndarray, "grid grid"], heads: Float[np.ndarray, "grid grid"], aspect: float
+    solid: Float[np.ndarray, "grid grid"], heads: Float[np.ndarray, "grid grid"], reach: float
 ) -> Float[np.ndarray, "grid grid"]:
     """What is further to the side of every head than an arm or a skirt could be is only the setting."""
     around = _heads_of(heads, solid)
-    left, _, right, _ = around.grown(_ARM * around.height / aspect, 0).edges
+    left, _, right, _ = around.grown(reach * around.height, 0).edges
     across = (np.arange(GRID) + 0.5) / GRID
     near = solid * ((left < across) & (across < right))
     return near if near.any() else solid

@@ -33,6 +33,7 @@ _OVER_A_PHOTO = 0.5  # how much an empty room matters there, beside one on a pan
 _AIRY = 0.16  # a void that is only air
 _LEVEL = 0.25  # of its room's height: an inset that differs by this much shares no edge with the words
 _FULL_PHOTO = 0.5, 1.7  # of the canvas or, if that is less, of the square on its shorter side
+_TINY = 0.7, 2  # the log of how much smaller than that a photo is tiny, and how much more it then counts
 _THIN = 1.8  # the aspect ratio from which a photo is a strip
 
 
@@ -66,6 +67,7 @@ def framing_faults(view: View, framings: Sequence[Framing], has_words: bool, rtl
     feathers = np.array([each.placement.feather or (0, 0, 0, 0) for each in framings])
     # Of a photo that fades, only the part on the stage is plain to see.
     clear = np.array([(each.stage if p.fade else p.filled).edges for p, each, _ in framings], float)
+    smallness = np.log(full_photo / area(clear).clip(1)).clip(0)
     return {
         **words,
         **cut_faults(subject, size, photo, shown),
@@ -74,7 +76,7 @@ def framing_faults(view: View, framings: Sequence[Framing], has_words: bool, rtl
         "empty room": words["empty room"] * np.where(is_panel, 1, _OVER_A_PHOTO),
         "void": np.array([emptiness(_likely_void(each, view)) for each in framings]),
         "thin photo": np.log(extent.max(-1) / extent.min(-1) / _THIN).clip(0) / math.log(1.5),
-        "small photo": np.log(full_photo / area(clear).clip(1)).clip(0),
+        "small photo": smallness + _TINY[1] * (smallness - _TINY[0]).clip(0),
         "enlarged": np.log((photo[:, 2] - photo[:, 0]) / subject.size[0] / SHARP).clip(0),
         "reframed": np.where((photo != canvas).any(-1) & (not view.is_sized), 1.0, 0.0),
         "panel": np.where(is_panel & ~is_faded, 1.0, 0.0),

@@ -135,7 +135,8 @@ class Stacker:
             member = self._member(passage.parts[piece.member])
             if member.role == "headline" and member.measured:
                 wrap = member.fit(*piece.box[2:], piece.size)[0].wrap
-                found += _LOANWORD * len(_IN_KATAKANA.findall("\n".join(line.text for line in wrap.lines)))
+                if count := len(_IN_KATAKANA.findall("\n".join(line.text for line in wrap.lines))):
+                    found += _LOANWORD * count * max(1, wrap.flaws / count) ** 2
                 has_hyphen = any(line.text.endswith("-") for line in wrap.lines)
                 found += wrap.flaws if has_hyphen else max(0, wrap.flaws - (len(wrap.lines) - 1))
         return found
