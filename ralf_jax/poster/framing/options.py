@@ -145,9 +145,7 @@ def _inset(subject: Subject, inset: Box) -> Box:
 
 def feather_of(subject: Subject, photo: Box, window: Box) -> tuple[int, ...]:
     """Its strip on each side where it falls short of the window."""
+    if photo.holds(window):
+        return ()
     gaps = np.roll(np.subtract(photo.edges, window.edges) * [1, 1, -1, -1], -1)
-    return (
-        tuple(np.where(gaps > 0, np.ceil(subject.strips(photo)), 0).astype(int).tolist())
-        if gaps.max() > 0
-        else ()
-    )
+    return tuple(np.where(gaps > 0, np.ceil(subject.strips(photo)), 0).astype(int).tolist())

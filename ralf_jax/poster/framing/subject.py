@@ -22,7 +22,7 @@ PLAIN_EDGE = 0.085  # the sharpest step along an edge that can be continued, as 
 _EVEN_RIM = 0.4  # likewise, the most that the ground may change just inside that edge
 _SOFT_EDGE = 3 * PLAIN_EDGE  # a ground this rough can still be continued, though it shows
 _SOFT_TEXTURE = 0.35  # unless it has more texture than this, such as wood grain, and would be a smear
-_CUT_OFF, _CUT_OFF_PERSON = 0.1, 0.025  # a subject that takes this much of an edge was cut off by it
+_CUT_OFF = 0.1  # a subject that takes this much of an edge was cut off by it
 _OUTLINE = 0.8  # clutter from which a line on a plain ground belongs to the subject
 _AIR = 0.04  # of the photo, on each side of the subject
 _PLAIN_GROUND = 0.3  # the median clutter; a busy photo in a plain border has more
@@ -72,8 +72,7 @@ class Subject:
         grazed = np.array([may_be_trimmed and own[:2].any() and is_grazed(rim) for rim, own in edges])
         for rim, _ in compress(edges, grazed):
             paint_out(rim)
-        least = _CUT_OFF_PERSON if self.is_portrait else _CUT_OFF
-        self.cut_off = np.array([own[0].mean() > least for _, own in edges]) & ~grazed
+        self.cut_off = np.array([own[0].mean() > _CUT_OFF for _, own in edges]) & ~grazed
         self.roughness = np.array([0.0 if is_cut_out else roughness(rim) for rim, _ in edges])
         self.closed = self.cut_off | (self.roughness > PLAIN_EDGE)
         if not is_cut_out and np.count_nonzero(self.closed) < 2 and np.median(clutter) < _PLAIN_GROUND:
