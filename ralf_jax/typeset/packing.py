@@ -236,9 +236,9 @@ class Packer:
             plans += [[[logos, words, offers + legal]]] if offers and not has_price else []
         elif width > _TWO_COLUMNS * height:
             plans += [[[words + offers, logos], [legal]]]
-            # A button alone in a far corner is stranded, and so is any offer under a logo there.
-            plans += [[[logos + words, offers], [legal]]] if is_strip or has_price else []
-            plans += [[[words, logos + offers], [legal]]] if is_strip else []
+            # A button alone in a far corner is stranded.
+            if is_strip or has_price:
+                plans += [[[logos + words, offers], [legal]], [[words, logos + offers], [legal]]]
         return list(dict.fromkeys(map(_tidy, plans)))
 
     def _from_first_fit(

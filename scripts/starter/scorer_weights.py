@@ -4,7 +4,7 @@ python -m scripts.starter.scorer_weights REAL_LAYOUTS.jsonl... [--write]
 
 The pairs are of three kinds:
 - Two rival posters of scorer_cases.jsonl with different grades, which are model-labelled. Of two that
-  could be sent out, a full-bleed or fading photo is up on a panel. A product that is cut cannot be sent out.
+  could be sent out, a full-bleed or fading photo is up on a panel. A subject that is cut cannot be sent out.
 - The same rivals, with a library that is all like one of them. That one wins if it could be sent out,
   and loses if it is spoilt.
 - A designer's layout, and a copy with a block shifted, all blocks shrunken, or two blocks swapped.
@@ -36,29 +36,31 @@ from ralf_jax.starter.real import in_blocks, real_size
 CASES = Path(__file__).with_name("scorer_cases.jsonl")
 
 _SENDABLE = 2  # a grade
-_CUT = math.log(2) + 0.1  # the fault of a product that has lost 5%
+# Graders of rivals forgive these, and judges of one ad do not. At 0.79, a subject has lost 5%.
+_CUTS = {"cut": 0.79, "cut body": 0.5, "cut scene": 0.6, "cut head": 0.5, "tight": 0.7}
 _SHARES = {"graded": 1, "library": 0.7, "real": 0.15}  # of the fit, each over that of the graded pairs
 _PULL = 2  # of every weight towards their mean: each fault is scaled so that about 1 spoils a poster
 _FULL_BLEED = 0.5  # grades that a full-bleed photo is up on a panel, where both could be sent out
 _LEAST = 0.2  # of a weight
 # The least weights of the faults that the product promises to avoid.
 PROMISES = {
-    "cut": 2.8,
+    "cut": 3.4,
     "covered": 2,
     "cut head": 4.5,
     "covered head": 3,
     "faded head": 3,
     "faded subject": 2.2,
-    "fog": 2.6,
-    "textured ground": 1.8,
+    "fog": 3.2,
+    "textured ground": 1.4,
     "hollow corner": 2.5,
-    "bare photo": 2.4,
-    "cut body": 1.5,
+    "bare photo": 2.1,
+    "cut body": 2,
     "cut scene": 2.6,
     "half lost": 2.2,
     "cut further": 0.6,
-    "cut bounds": 1.6,
-    "tight": 2,
+    "cut bounds": 2,
+    "tight": 2.4,
+    "near edge": 0.6,
     "touching": 1.5,
     "seam": 3,
     "cramped": 1.2,
@@ -68,7 +70,7 @@ PROMISES = {
     "weak headline": 2.2,
     "small type": 0.9,
     "staggered": 1.5,
-    "faint logo": 3.2,
+    "faint logo": 3.6,
     "clutter": 2.8,
     "pale scrim": 3,
     "veiled subject": 3,
@@ -100,7 +102,7 @@ class Pair(NamedTuple):
 
 def graded_pairs(case: Mapping[str, Any]) -> Iterator[Pair]:
     grades, posters = list(map(int, case["grades"])), case["posters"]
-    is_cut = [each["faults"].get("cut", 0) >= _CUT for each in posters]
+    is_cut = [any(each["faults"].get(name, 0) >= most for name, most in _CUTS.items()) for each in posters]
     grades = [min(grade, _SENDABLE - 1) if cut else grade for grade, cut in zip(grades, is_cut, strict=True)]
     for a, b in permutations(range(len(posters)), 2):
         lead: float = grades[a] - grades[b]

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -96,18 +95,17 @@ def _boxes(subject: Subject, stage: Box, window: Box, closing: Closing) -> Itera
         scales.add(max(least, full, float(min(*np.divide(stage[2:], halves), SHARP))))
     if closing == CLOSED:
         scales |= {least * zoom for zoom in _CROP_ZOOMS[: 3 if window.area > 1.2 * stage.area else 1]}
-    found: dict[Box, None] = {}
-    for scale, is_focused in product(sorted(scales), {False, subject.is_close_up}):
+    for scale in sorted(scales):
         lengths = [max(1, math.ceil(scale * side - 1e-6)) for side in subject.size]
-        starts = [_aimed(subject, stage, lengths[at], at, is_focused) for at in (0, 1)]
+        starts = [_aimed(subject, stage, lengths[at], at) for at in (0, 1)]
         for at, (first, last) in enumerate(ends):
             latest, earliest = (
                 window[at] + first * lengths[at],
                 window.edges[2 + at] - (1 + last) * lengths[at],
             )
             starts[at] = round(max(min(starts[at], latest), earliest))
-        found[Box(*starts, *lengths)] = None
-    return (box for box in found if box.overlap(window).area)
+        if (box := Box(*starts, *lengths)).overlap(window).area:
+            yield box
 
 
 def _full_scale(subject: Subject, stage: Box) -> float:
@@ -119,11 +117,11 @@ def _full_scale(subject: Subject, stage: Box) -> float:
     return float(min(full, max(whole, min(_ZOOM * whole, SHARP))))
 
 
-def _aimed(subject: Subject, stage: Box, length: int, axis: int, is_focused: bool = False) -> int:
-    """Where the photo starts. A subject too tall for the stage keeps its top, or else its focus."""
+def _aimed(subject: Subject, stage: Box, length: int, axis: int) -> int:
+    """Where the photo starts. A subject too tall for the stage keeps its top, unless that is cut off."""
     start, extent, room = subject.bounds[axis] * length, subject.bounds[2 + axis] * length, stage[2 + axis]
     centred = stage[axis] + (room - extent) / 2 - start
-    is_tall_scene = (is_focused or subject.runs_across) and extent > room
+    is_tall_scene = subject.runs_across and extent > room
     if axis and subject.cut_off[0] and not subject.is_portrait and not is_tall_scene:
         return round(centred if subject.cut_off[2] else min(centred, stage.bottom - start - extent))
     if axis and not is_tall_scene:

@@ -17,7 +17,7 @@ _DEPTH = 0.045  # of the photo: how far in a rim goes
 # What a thing takes of the edge, over what it takes at that depth: with more it is cut off. The second is
 # for painting out, which must not miss at one resolution what was found at another.
 _GRAZING = 0.68, 0.82
-_SHARPER = 1.8  # a step so many times the edge's own belongs to a thing
+_FAINT_THING, _SHARPER = 0.08, 1.8  # a step of so much white, and so many times the edge's own, is a thing's
 _FRINGE = 5  # pixels
 
 
@@ -29,8 +29,9 @@ def roughness(pixels: UInt8[np.ndarray, "h w 3"]) -> float:
 
 def calm_depth(pixels: UInt8[np.ndarray, "h w 3"]) -> float:
     """The share of the photo, from it inwards, that holds nothing much sharper than what meets it."""
-    steps = abs(pixels[:, 2:] / 255 - pixels[:, :-2] / 255).max((1, 2))
-    is_busy = steps > max(_OUTLINED, _SHARPER * steps[:2].max())
+    tones = pixels / 255
+    steps = abs(np.array([tones[:-2, 2:] - tones[:-2, :-2], tones[2:, :-2] - tones[:-2, :-2]])).max((2, 3))
+    is_busy = (steps > np.maximum(_FAINT_THING, _SHARPER * steps[:, :2].max(1, keepdims=True))).any(0)
     return float(is_busy.argmax() / len(pixels)) if is_busy.any() else 1
 
 

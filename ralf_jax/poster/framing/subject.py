@@ -124,10 +124,12 @@ class Subject:
 
     @cached_property
     def closings(self) -> list[Closing]:
-        """That a framing may choose among: all edges closed, only the rough ones, and those stretched."""
-        roughest = self.cut_off | (self.roughness > _SOFT_EDGE) | (self.texture >= _SOFT_TEXTURE)
-        found = CLOSED, self.closing(self.closed), self.closing(self.closed & roughest, self.closed)
-        return list(dict.fromkeys(found))
+        """Of all edges, of the rough ones, and of the roughest, with the others stretched or free."""
+        roughest = self.closed & (
+            self.cut_off | (self.roughness > _SOFT_EDGE) | (self.texture >= _SOFT_TEXTURE)
+        )
+        softer = self.closing(roughest, self.closed), self.closing(roughest)
+        return list(dict.fromkeys([CLOSED, self.closing(self.closed), *softer]))
 
     def closing(
         self, closed: Bool[np.ndarray, "4"], stretched: Bool[np.ndarray, "4"] | bool = False

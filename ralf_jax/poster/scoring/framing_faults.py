@@ -27,7 +27,7 @@ _BARE = (
 )  # likewise, of the photo beside its subject: where that is a fault, and how much more spoils
 _UNEVEN, _TEXTURED = 0.25, 0.25  # grounds that cannot be extended unseen
 _BLURRED_FLOOR = 0.15  # of the photo's window: below a rough edge, a blur shows more than above one
-_SHOWS = 0.6, 1.25  # how much a ground's faults show where it is stretched, and where it is blurred
+_SHOWS = 0.65, 1  # how much a ground's faults show where it is stretched, and where it is blurred
 _ROUGHEST = 3.5  # plain edges: any rougher is drawn out to the same blur
 _OVER_A_PHOTO = 0.5  # how much an empty room matters there, beside one on a panel
 _AIRY = 0.16  # a void that is only air

@@ -36,7 +36,6 @@ _WEIGHTS = {
     "off stage": 1.8,
     "textured ground": 1.7,
     "thin photo": 2.0,
-    "bare photo": 1.9,
     # Columns that suit one row's words are ragged with the next one's, and most rows leave more room.
     "columns": 1.9,
     "void": 3.2,
