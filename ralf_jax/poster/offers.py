@@ -10,6 +10,7 @@ from ralf_jax.poster.plan import Plan
 from ralf_jax.poster.view import View
 from ralf_jax.typeset.packing import Packing, narrowest_column
 
+_SHORTEST_FADE = 110  # pixels; on a banner, which is seen at its real size, a fade looks like a smear
 _COLUMN = 0.26, 0.62  # of the usable width
 
 
@@ -35,6 +36,7 @@ def offered(view: View, plan: Plan, share: float = 1) -> list[Framing]:
         return [Framing(pinned, each, each.stage) for each in found]
     may_fade = fit.mode == "fade" or (fit.mode == "auto" and plan.groups and not view.subject.is_cut_out)
     fading = list(filter(None, (faded(each, size) for each in found))) if may_fade else []
+    fading = [each for each in fading if fit.mode == "fade" or each.fade >= _SHORTEST_FADE]
     options = [framing for each in found + fading for framing in framings(view.subject, size, each, fit.mode)]
     options += filter(None, [_level_with_inset(plan, each, share) for each in options])
     return options or [framing for each in found for framing in framings(view.subject, size, each, "crop")]
