@@ -137,8 +137,10 @@ class Slots:
     def _within(self, group: int | None) -> Box | None:
         """Nothing crosses the edge of a panel, takes the subject's corner, or leaves a side column."""
         plan, placement, rooms = self.plan, self.framing.placement, self.framing.division.rooms
-        if self._confined and group is not None and (width := self.packing.last_column(group)):
-            room = rooms[0]
+        if self._confined and group is not None and (column := self.packing.last_column(group)):
+            room, (width, height) = rooms[0], column
+            if plan.packer.is_strip and len(self.packing.rooms[0]) == 1:  # its columns share one middle
+                room = room.grown(0, -max(0, (room.height - height) // 2))
             return room._replace(left=room.left if plan.rtl else room.right - width, width=width)
         is_in_a_corner = self.packing.form == "corner" and group not in (None, *plan.apart)
         if not (self._confined and (placement.has_panel or is_in_a_corner)):

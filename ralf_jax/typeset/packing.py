@@ -105,11 +105,12 @@ class Packing(NamedTuple):
     def gap_before(self, group: int) -> int:
         return _gap_before(group, self.gap, self.legal)
 
-    def last_column(self, group: int) -> int | None:
-        """The width of the last column of a row of several, if this group shares that with others."""
+    def last_column(self, group: int) -> tuple[int, int] | None:
+        """The size of the last column of a row of several, if this group shares that with others."""
         for columns in chain(*self.rooms):
             if len(columns) > 1 and len(columns[-1]) > 1 and group in columns[-1] and 0 not in columns[-1]:
-                return max(self.blocks[at].width for at in columns[-1])
+                blocks, gaps = [self.blocks[at] for at in columns[-1]], map(self.gap_before, columns[-1][1:])
+                return max(each.width for each in blocks), sum(each.height for each in blocks) + sum(gaps)
         return None
 
     def order(self, first: int, second: int) -> Literal["above", "left_of"] | None:

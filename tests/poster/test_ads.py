@@ -433,3 +433,20 @@ def test_a_thin_logo_is_set_larger_than_a_solid_one(lay_out, tmp_path):
         brief = {"style": "modern", "elements": [logo, text("headline", "Open day", font_size=40)]}
         widths.append(fields(lay_out(brief)[0])["logo"]["box"][2])
     assert widths[0] > 1.2 * widths[1]
+
+
+@pytest.mark.parametrize("style", ["modern", "editorial", "event"])
+def test_on_a_strip_the_small_print_stays_under_another_block(lay_out, style):
+    texts = {
+        "kicker": "Summer sale",
+        "headline": "Up to 70% off",
+        "subhead": "Ends Sunday at midnight",
+        "button": "Shop the sale",
+        "legal": "Selected lines only. Use code SUN70 at checkout.",
+    }
+    elements = [{"role": role, "text": text} for role, text in texts.items()]
+    (design,) = lay_out({"style": style, "elements": elements}, "728x90")
+    boxes = {each.id: each.box for each in design.elements}
+    legal = boxes.pop("legal")
+    above = [box for box in boxes.values() if box.left < legal.right and legal.left < box.right]
+    assert 0 < min(legal.top - box.bottom for box in above) < 18

@@ -71,12 +71,11 @@ def _slowest_fade(subject: Subject, placement: Placement, size: Size) -> Placeme
 
 def placements(subject: Subject, stage: Box, window: Box, canvas: Box) -> Iterator[Placement]:
     """Those that fill a given window, by a crop or by extending a ground however rough."""
-    rougher = subject.closing(subject.cut_off, subject.closed), subject.closing(subject.cut_off)
-    for closing in dict.fromkeys([*subject.closings, *rougher]):
-        for photo in _boxes(subject, stage, window, closing):
-            feather = feather_of(subject, photo, window)
-            mode: FitMode = "panel" if window != canvas else "extend" if feather else "crop"
-            yield Placement(mode, photo, window, canvas, feather=feather)
+    places = (box for closing in subject.every_closing for box in _boxes(subject, stage, window, closing))
+    for photo in dict.fromkeys(places):
+        feather = feather_of(subject, photo, window)
+        mode: FitMode = "panel" if window != canvas else "extend" if feather else "crop"
+        yield Placement(mode, photo, window, canvas, feather=feather)
 
 
 def covering(subject: Subject, stage: Box, window: Box) -> Box:
@@ -145,5 +144,12 @@ def feather_of(subject: Subject, photo: Box, window: Box) -> tuple[int, ...]:
     """Its strip on each side where it falls short of the window."""
     if photo.holds(window):
         return ()
-    gaps = np.roll(np.subtract(photo.edges, window.edges) * [1, 1, -1, -1], -1)
-    return tuple(np.where(gaps > 0, np.ceil(subject.strips(photo)), 0).astype(int).tolist())
+    gaps = (
+        photo.top - window.top,
+        window.right - photo.right,
+        window.bottom - photo.bottom,
+        photo.left - window.left,
+    )
+    return tuple(
+        math.ceil(strip) if gap > 0 else 0 for strip, gap in zip(subject.strips(photo), gaps, strict=True)
+    )

@@ -131,6 +131,12 @@ class Subject:
         softer = self.closing(roughest, self.closed), self.closing(roughest)
         return list(dict.fromkeys([CLOSED, self.closing(self.closed), *softer]))
 
+    @cached_property
+    def every_closing(self) -> list[Closing]:
+        """Also those that extend a ground however rough."""
+        rougher = self.closing(self.cut_off, self.closed), self.closing(self.cut_off)
+        return list(dict.fromkeys([*self.closings, *rougher]))
+
     def closing(
         self, closed: Bool[np.ndarray, "4"], stretched: Bool[np.ndarray, "4"] | bool = False
     ) -> Closing:
@@ -140,12 +146,11 @@ class Subject:
         limits = np.where(stretched, _SURELY * reach / np.tile(self.size[::-1], 2), np.inf)
         return tuple(np.where(closed, 0, limits).tolist())
 
-    def strips(self, photo: Box) -> Float[np.ndarray, "4"]:
+    def strips(self, photo: Box) -> list[float]:
         """How much at its top, right, bottom and left an extended ground is made from."""
-        side = min(photo[2:])
-        return np.clip(
-            _STRIP * self.margins * np.tile(photo[:1:-1], 2), LEAST_FEATHER * side, _WIDEST_STRIP * side
-        )
+        least, most = LEAST_FEATHER * min(photo[2:]), _WIDEST_STRIP * min(photo[2:])
+        rooms = zip(self.margins.tolist(), 2 * photo[:1:-1], strict=True)
+        return [min(max(_STRIP * margin * length, least), most) for margin, length in rooms]
 
     def is_faceless(self, height: float) -> bool:
         """It is a portrait whose head could not be made out, were all of it so many pixels high."""
