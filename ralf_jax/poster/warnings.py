@@ -8,7 +8,7 @@ import numpy as np
 
 from ralf_jax.layout.element import UNDERLAY, Box, Element, Role
 from ralf_jax.poster.framing.options import SHARP
-from ralf_jax.poster.framing.placement import Placement
+from ralf_jax.poster.framing.placement import Placement, gaps_around
 from ralf_jax.poster.framing.sizes import Size
 from ralf_jax.poster.framing.subject import Subject
 from ralf_jax.poster.framing.voids import GAPING, picture_box, void
@@ -153,14 +153,7 @@ def of_the_photo(
 def _is_pressed(subject: Subject, placement: Placement, side: int) -> bool:
     """It is whole, but all but touches an edge that it is clear of in the photo itself."""
     bounds, frame = subject.bounds_on(placement.photo), placement.filled
-    air = np.array(
-        [
-            bounds.top - frame.top,
-            frame.right - bounds.right,
-            frame.bottom - bounds.bottom,
-            bounds.left - frame.left,
-        ]
-    )
+    air = np.array(gaps_around(bounds, frame))
     left, top, right, bottom = subject.bounds.edges
     had_air = np.array([top, 1 - right, 1 - bottom, left]) > _PRESSED
     return not subject.is_portrait and bool((abs(air[had_air]) < _PRESSED * side).any())

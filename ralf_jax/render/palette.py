@@ -17,6 +17,7 @@ _FAINTEST_HUE, _SECOND_HUE = 2e-6, 0.12  # the least weight: for each pixel, and
 _SAME_HUE = 0.3  # radians
 _PALE_WASHES, _WASH_CHROMA = (0.9, 0.93, 0.955, 0.98), 0.05  # in OKLab
 _DARKER, _DARK_WASH = 0.08, (0.15, 0.29)  # in its lightness: than the photo, and within these
+_DARK_CHROMA, _BROWN_CHROMA = 0.07, 0.02  # the most that a dark wash has
 _HUES = np.radians(np.arange(0, 360, 5))
 
 
@@ -85,7 +86,9 @@ def washes(pixels: UInt8[np.ndarray, "pixels 3"]) -> list[str]:
     return [
         *(from_oklch(each, min(chroma, _WASH_CHROMA), hue) for each in _PALE_WASHES),
         from_oklch(
-            np.clip(lightness - _DARKER, *_DARK_WASH), min(chroma, 0.02 if _is_brown(hue) else 0.07), hue
+            np.clip(lightness - _DARKER, *_DARK_WASH),
+            min(chroma, _BROWN_CHROMA if _is_brown(hue) else _DARK_CHROMA),
+            hue,
         ),
     ]
 

@@ -9,9 +9,8 @@ from ralf_jax.errors import InputError
 from ralf_jax.files.documents import FieldError
 from ralf_jax.layout.element import Box
 from ralf_jax.poster.brief import values
-from ralf_jax.poster.framing.placement import LEAST_FEATHER, Placement, gap_at
+from ralf_jax.poster.framing.placement import LEAST_FEATHER, Placement, gaps_around
 from ralf_jax.poster.framing.sizes import MAX_DPI, MAX_SIDE, MIN_DPI, Size
-from ralf_jax.render.scene import SIDES
 
 
 class Fit(BaseModel):
@@ -50,7 +49,7 @@ class Fit(BaseModel):
         window, room = (Box(*box).overlap(canvas) if box else canvas for box in (self.window, self.room))
         feather = tuple(min(each, int(min(photo.overlap(window)[2:])) // 2) for each in self.feather or ())
         if not feather and not self.color and photo.overlap(canvas) != canvas:  # the rest needs some ground
-            gaps = (gap_at(side, photo, size) for side in SIDES)
+            gaps = gaps_around(photo, canvas)
             feather = tuple(math.ceil(LEAST_FEATHER * min(photo[2:])) if gap > 0 else 0 for gap in gaps)
         placement = Placement(self.mode, photo, window, room, self.color, feather, self.fade or 0)
         if not min(placement.shown[2:]):

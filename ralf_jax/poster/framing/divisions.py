@@ -5,18 +5,18 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ralf_jax.layout.element import Box
-from ralf_jax.poster.framing.placement import gap_at
+from ralf_jax.poster.framing.placement import gaps_around
 from ralf_jax.poster.framing.sizes import Size
-from ralf_jax.render.scene import SIDES, Side
+from ralf_jax.render.scene import Side
 from ralf_jax.typeset.packing import Packing
 from ralf_jax.typeset.style import Style
 
 _WIDEST_MARGIN = 0.085, 0.125  # of the canvas's width and height
 _LEAST_BAND = 0.15  # of the height
 _DEEPER_BANDS = 0.34, 0.5, 0.66  # for a subject that needs a low window more than the words need room
+_DEEPEST_BAND = 0.82
 _FADE = 0.3, 0.42  # of the root of the canvas's area, and the most of the window
 _VEILED = 0.6  # of the fade, which the subject is aimed clear of
-_DEEPEST_BAND = 0.82
 _SEAM = 0.85  # between the words and a panel's edge, over the margin
 _CLEARANCE = 0.65  # between the words and the stage on a full-bleed photo, likewise
 
@@ -79,7 +79,7 @@ def faded(division: Division, size: Size) -> Division | None:
 def unveiled(window: Box, fade: int, size: Size) -> Box:
     """The part of a window that is plain to see, where it fades at the edges that are not the canvas's."""
     depth = round(_VEILED * fade)
-    top, right, bottom, left = (depth if gap_at(side, window, size) > 0 else 0 for side in SIDES)
+    top, right, bottom, left = (depth if gap > 0 else 0 for gap in gaps_around(window, Box(0, 0, *size[:2])))
     clear = Box.from_edges(window.left + left, window.top + top, window.right - right, window.bottom - bottom)
     return clear if min(clear[2:]) > 0 else window
 

@@ -16,7 +16,7 @@ from ralf_jax.render.scene import Bitmap
 _REACH = 6  # widths of the strip beside the subject; stretched any further, it would be streaks
 _UNSURE = 0.02  # of the photo's shorter side: so narrow a strip may hold the tip of the subject
 _BORDER = 0.008  # likewise: a hairline along an edge would be drawn out to a band
-_EASING = 0.12  # of that strip, in which its stretch sets in
+_EASING = 0.12  # of the strip, in which its stretch sets in
 _STRETCHED_SIDE = 768  # pixels
 _GROUND_SIDE = 160  # a blurred ground is smooth, so it is worked out small
 _RINGS = 0.16, 0.5  # of the photo's shorter side: the rings round it at which the ground is given

@@ -8,7 +8,7 @@ import numpy as np
 
 from ralf_jax.layout.element import Box
 from ralf_jax.poster.framing.divisions import Division
-from ralf_jax.poster.framing.placement import FitMode, Placement
+from ralf_jax.poster.framing.placement import FitMode, Placement, gaps_around
 from ralf_jax.poster.framing.sizes import Size
 from ralf_jax.poster.framing.subject import CLOSED, Closing, Subject
 
@@ -144,12 +144,5 @@ def feather_of(subject: Subject, photo: Box, window: Box) -> tuple[int, ...]:
     """Its strip on each side where it falls short of the window."""
     if photo.holds(window):
         return ()
-    gaps = (
-        photo.top - window.top,
-        window.right - photo.right,
-        window.bottom - photo.bottom,
-        photo.left - window.left,
-    )
-    return tuple(
-        math.ceil(strip) if gap > 0 else 0 for strip, gap in zip(subject.strips(photo), gaps, strict=True)
-    )
+    sides = zip(subject.strips(photo), gaps_around(photo, window), strict=True)
+    return tuple(math.ceil(strip) if gap > 0 else 0 for strip, gap in sides)

@@ -45,7 +45,8 @@ class Placement(NamedTuple):
 
     def faded_sides(self, size: Size) -> list[Side]:
         """Those of the window that meet the panel, if it fades."""
-        return [side for side in SIDES if self.fade and gap_at(side, self.window, size) > 0]
+        gaps = gaps_around(self.window, Box(0, 0, *size[:2])) if self.fade else ()
+        return [side for side, gap in zip(SIDES, gaps, strict=False) if gap > 0]
 
     def fading(self, side: Side, share: float = 1) -> Box:
         """The strip of the window at this side, so far into the fade."""
@@ -58,9 +59,9 @@ class Placement(NamedTuple):
         return {name: list(value) if isinstance(value, tuple) else value for name, value in fields if value}
 
 
-def gap_at(side: Side, box: Box, size: Size) -> float:
-    """From the box to this side of the canvas."""
-    return (box.top, size.width - box.right, size.height - box.bottom, box.left)[SIDES.index(side)]
+def gaps_around(box: Box, frame: Box) -> tuple[float, float, float, float]:
+    """From the box to the frame's top, right, bottom and left."""
+    return box.top - frame.top, frame.right - box.right, frame.bottom - box.bottom, box.left - frame.left
 
 
 def onto_canvas(values: np.ndarray, placement: Placement, size: Size, grid: tuple[int, int]) -> np.ndarray:

@@ -21,10 +21,10 @@ def fade_faults(
 ) -> Faults:
     """`tones` are those that a panel may have. A placement has the faults of the first side that fades."""
     faults = {name: np.zeros(len(placements)) for name in ("fog", "faded subject", "faded head")}
-    rows = [at for at, each in enumerate(placements) if each.faded_sides(size)]
-    if not rows:
+    firsts = {at: sides[0] for at, each in enumerate(placements) if (sides := each.faded_sides(size))}
+    if not firsts:
         return faults
-    faded = [(placements[at], placements[at].faded_sides(size)[0]) for at in rows]
+    rows, faded = list(firsts), [(placements[at], side) for at, side in firsts.items()]
     photo = np.array([each.photo.edges for each, _ in faded], float)[:, None]
     strips = np.array([[each.fading(side, depth).edges for depth in _DEPTHS] for each, side in faded], float)
     tone, squared = (subject.mean(name, photo, strips)[:, -1] for name in ("tone", "tone squared"))

@@ -104,7 +104,7 @@ def _drawn(designer: Designer, view: View, layout: Brief, size: Size | None) -> 
 def _arranged(plan: Plan, edited: Design, before: Design | None, kept: Arrangement | None) -> Arrangement:
     """What was not edited stays as the template has it, even where this row shrank it or has it blank."""
     old = {each.id: each for each in before.elements} if before else {}
-    frame = edited.placement.window
+    frame, fade = edited.placement.window, edited.placement.fade
     if kept and before and frame == before.placement.window:
         frame = Box(*kept.frame)
     is_same = before and [_shape(each) for each in edited.elements] == [
@@ -116,8 +116,7 @@ def _arranged(plan: Plan, edited: Design, before: Design | None, kept: Arrangeme
     headline = max((each.content.font_size or 0 for each in edited.elements), default=0)
     gap = plan.scales[0]._replace(headline=headline or plan.scales[0].headline).gap(plan.style)
     if not kept:
-        found = trace(blocks, fixed, frame, plan.area, plan.size, plan.style, gap)
-        return found.model_copy(update={"fade": edited.placement.fade})
+        return trace(blocks, fixed, frame, plan.area, plan.size, plan.style, gap, fade)
     for at, each in enumerate(fixed):  # a badge may have stood aside for this photo
         if frame == kept.frame and each.id in kept.boxes and each.id in old and old[each.id].box == each.box:
             fixed[at] = replace(each, box=Box(*kept.boxes[each.id]))
@@ -131,15 +130,14 @@ def _arranged(plan: Plan, edited: Design, before: Design | None, kept: Arrangeme
     fixed += [Element(n, TEXT, Box(*box)) for n, box in kept.boxes.items() if n not in shown and is_free(box)]
     blank = [area for area in kept.areas if shown.isdisjoint(area.ids) and is_free(area.box)]
     found = trace(
-        blocks, fixed, frame, plan.area, plan.size, plan.style, gap, [Box(*each.box) for each in blank]
+        blocks, fixed, frame, plan.area, plan.size, plan.style, gap, fade, [Box(*each.box) for each in blank]
     )
     changed = {
         name: size
         for name, size in found.font_sizes.items()
         if name not in old or name not in kept.font_sizes or old[name].content.font_size != size
     }
-    sizes, areas = kept.font_sizes | changed, (*found.areas, *blank)
-    return found.model_copy(update={"font_sizes": sizes, "areas": areas, "fade": edited.placement.fade})
+    return found.model_copy(update={"font_sizes": kept.font_sizes | changed, "areas": (*found.areas, *blank)})
 
 
 def _shape(element: Element) -> tuple[object, ...]:

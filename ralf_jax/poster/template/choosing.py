@@ -308,5 +308,5 @@ def traced(candidate: Candidate) -> Arrangement:
     fixed = [element for at, element in enumerate(elements) if at not in flowing]
     placement, division = slots.framing.placement, slots.framing.division
     frame = division.window if placement.has_panel else Box(0, 0, *plan.size[:2])
-    found = trace(blocks, fixed, frame, plan.area, plan.size, plan.style, slots.packing.gap)
-    return found.model_copy(update={"omit": candidate.left_out[::-1], "fade": division.fade})
+    found = trace(blocks, fixed, frame, plan.area, plan.size, plan.style, slots.packing.gap, division.fade)
+    return found.model_copy(update={"omit": candidate.left_out[::-1]})

@@ -44,6 +44,7 @@ def trace(
     size: Size,
     style: Style,
     gap: int,
+    fade: int,
     reserved: Sequence[Box] = (),
 ) -> Arrangement:
     """`fixed` are the elements that do not flow, `area` is inside the margins, and `gap` is the style's."""
@@ -79,6 +80,7 @@ def trace(
     return Arrangement(
         frame=pixels(frame),
         stage=stage and pixels(stage),
+        fade=fade,
         areas=tuple(areas),
         boxes={each.id: pixels(each.box) for each in fixed},
         font_sizes={each.id: each.content.font_size for each in texts if each.content.font_size},
