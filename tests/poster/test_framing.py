@@ -241,3 +241,12 @@ def test_a_crop_keeps_a_companions_head_and_may_lose_a_bystanders():
 def test_a_hairline_at_the_edge_is_not_drawn_out():
     photo, mask = on_a_wall((0, 0, 0, 400), (399, 0, 399, 400))
     assert drawn(photo, extended(photo, mask, (640, 400)), (640, 400))[:, [0, 2, -3, -1]].min() > 200
+
+
+def test_a_pinned_feather_is_limited_only_along_its_own_axis():
+    def feather(*given):
+        fit = Fit(photo=(200, -100, 300, 450), feather=given)
+        return fit.placement((300, 450), parse_size("728x90")).feather
+
+    assert feather(0, 60, 0, 60) == (0, 60, 0, 60)
+    assert feather(0, 900, 0, 900) == (0, 150, 0, 150)

@@ -47,7 +47,7 @@ class Fit(BaseModel):
         if abs(photo.width - aspect * photo.height) > 1 + aspect:
             raise InputError("fit.photo: would stretch this {}x{} photo".format(*photo_size))
         window, room = (Box(*box).overlap(canvas) if box else canvas for box in (self.window, self.room))
-        feather = tuple(min(each, int(min(photo.overlap(window)[2:])) // 2) for each in self.feather or ())
+        feather = _within(self.feather or (), photo.overlap(window))
         if not feather and not self.color and photo.overlap(canvas) != canvas:  # the rest needs some ground
             gaps = gaps_around(photo, canvas)
             feather = tuple(math.ceil(LEAST_FEATHER * min(photo[2:])) if gap > 0 else 0 for gap in gaps)
@@ -55,6 +55,14 @@ class Fit(BaseModel):
         if not min(placement.shown[2:]):
             raise InputError(f"fit.photo: none of it shows on the {size} canvas")
         return placement
+
+
+def _within(feather: tuple[int, ...], shown: Box) -> tuple[int, ...]:
+    """Opposite strips share what is shown of the photo between them."""
+    return tuple(
+        min(strip, int(shown.width if at % 2 else shown.height) // (2 if feather[at - 2] else 1))
+        for at, strip in enumerate(feather)
+    )
 
 
 FitOrMode = Annotated[
